@@ -1,0 +1,1 @@
+"""Parameter advising for this gene finder and for transcript assemblers."""

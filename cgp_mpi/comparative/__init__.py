@@ -1,0 +1,1 @@
+"""What an alignment says about exon candidates."""

@@ -1,0 +1,1 @@
+"""The YAML config: reading, validation and the settings that it may hold."""

@@ -1,0 +1,1 @@
+"""The sparse semi-Markov CRF of one genome's gene structures."""

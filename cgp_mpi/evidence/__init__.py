@@ -1,0 +1,1 @@
+"""RNA-Seq, transcript and protein evidence."""

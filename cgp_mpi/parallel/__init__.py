@@ -1,0 +1,1 @@
+"""Running tasks on MPI ranks. The only package that imports MPI."""

@@ -1,0 +1,1 @@
+"""Gene prediction as pure functions: one region, then one genome's contigs."""

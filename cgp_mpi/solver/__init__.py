@@ -1,0 +1,1 @@
+"""Dual decomposition between gene structure paths and exon trees."""

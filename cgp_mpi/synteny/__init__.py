@@ -1,0 +1,1 @@
+"""Partition of a clade into syntenic regions, and loading of one region."""
