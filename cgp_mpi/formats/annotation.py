@@ -1,0 +1,156 @@
+"""Reading coding transcripts from GTF, GFF3 or GenBank, and checking them against the genome."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from cgp_mpi.core.dna import BASE_BITS, GeneticCode, decode, reverse_complement, translate
+from cgp_mpi.core.errors import InputError
+from cgp_mpi.core.genes import Span, Transcript
+from cgp_mpi.core.spans import clip_spans, merge_spans
+from cgp_mpi.formats.draft import Draft
+from cgp_mpi.formats.fasta import Genome
+from cgp_mpi.formats.genbank import is_genbank, read_genbank_drafts
+from cgp_mpi.formats.gff_transcripts import read_gff_drafts
+from cgp_mpi.formats.names import require_common_contig
+
+MIN_INTRON_LENGTH = 20  # bases; annotations step over frameshifts with shorter gaps
+
+
+class Annotation(NamedTuple):
+    transcripts: list[Transcript]  # in the file's order
+    skipped: Counter[str]  # transcripts by reason
+    skipped_spans: dict[str, list[Span]]  # by contig, merged: the extent of each skipped CDS
+
+
+def read_annotation(path: Path, genome: Genome | None = None, code: GeneticCode | None = None) -> Annotation:
+    """The coding transcripts of a file.
+
+    With a genome and its code, only intact and complete ones, their stop codon included however the
+    file has it. Without, all that have a strand, joined to their stop_codon lines.
+    """
+    contigs = genome.names if genome else []
+    drafts = read_genbank_drafts(path, set(contigs)) if is_genbank(path) else read_gff_drafts(path)
+    require_common_contig(path, dict.fromkeys(draft.contig for draft in drafts), contigs)
+    transcripts: list[Transcript] = []
+    skipped: Counter[str] = Counter()
+    skipped_spans = defaultdict(list)
+    for draft in drafts:
+        if not draft.cds:
+            skipped["non-coding"] += 1
+            continue
+        transcript = _transcript(draft)
+        fault = "" if draft.strand else "no single strand"
+        if genome and code:
+            fault = fault or _structure_fault(draft, transcript, genome) or _complete(transcript, genome, code)
+        if fault:
+            skipped[fault] += 1
+            skipped_spans[draft.contig].append((transcript.cds[0][0], transcript.cds[-1][1]))
+        else:
+            transcript.exons = _exons_around_cds(transcript)
+            transcripts.append(transcript)
+    if genome and not transcripts:
+        raise _nothing_usable(path, skipped)
+    return Annotation(transcripts, skipped, {contig: merge_spans(spans) for contig, spans in skipped_spans.items()})
+
+
+def read_annotations(paths: Iterable[Path], genome: Genome, code: GeneticCode) -> Annotation:
+    """Several files of one genome, as one annotation."""
+    joined = Annotation([], Counter(), {})
+    for path in paths:
+        annotation = read_annotation(path, genome, code)
+        joined.transcripts.extend(annotation.transcripts)
+        joined.skipped.update(annotation.skipped)
+        for contig, spans in annotation.skipped_spans.items():
+            joined.skipped_spans[contig] = merge_spans(joined.skipped_spans.get(contig, []) + spans)
+    return joined
+
+
+def describe_skipped(skipped: Counter[str]) -> str:
+    return ", ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
+
+
+def _nothing_usable(path: Path, skipped: Counter[str]) -> InputError:
+    if skipped.keys() <= {"non-coding"}:
+        return InputError(f"{path}: has no CDS; give coding genes here, and assembled transcripts under `evidence`")
+    return InputError(
+        f"{path}: has no complete coding transcript ({describe_skipped(skipped)}); "
+        "check that it belongs to this assembly, and check `genetic_code`"
+    )
+
+
+def _transcript(draft: Draft) -> Transcript:
+    cds = merge_spans([part[:2] for part in draft.cds] + draft.stop_codon)
+    phase = (min(draft.cds) if draft.strand > 0 else max(draft.cds))[2]
+    transcript = Transcript(draft.contig, draft.strand, cds, merge_spans(draft.exons), phase)
+    transcript.name, transcript.gene = draft.name, draft.gene
+    transcript.has_start, transcript.has_stop = phase == 0, (transcript.cds_length - phase) % 3 == 0
+    return transcript
+
+
+def _structure_fault(draft: Draft, transcript: Transcript, genome: Genome) -> str:
+    contig = genome.number_of(draft.contig)
+    if contig is None:
+        return "contig not in the genome"
+    if transcript.cds[0][0] < 0 or transcript.cds[-1][1] > genome.lengths[contig]:
+        return "beyond the contig's end"
+    if draft.is_pseudogene:
+        return "pseudogene"
+    if any(left[1] > right[0] for left, right in pairwise(sorted({part[:2] for part in draft.cds}))):
+        return "frameshift"
+    if any(end - start < MIN_INTRON_LENGTH for start, end in transcript.introns):
+        return f"intron under {MIN_INTRON_LENGTH} bases"
+    return ""
+
+
+def _complete(transcript: Transcript, genome: Genome, code: GeneticCode) -> str:
+    """Add the stop codon if the file left it out. Returns why the transcript is not intact, if it is not."""
+    contig = genome.number_of(transcript.contig)
+    assert contig is not None
+    length = int(genome.lengths[contig])
+    transcript.exons = clip_spans(transcript.exons, 0, length)
+    next_codon = clip_spans(_next_codon(transcript), 0, length)
+    extended = merge_spans(transcript.cds + next_codon)
+    bases = genome.fetch_spans(contig, extended) & BASE_BITS
+    if transcript.strand < 0:
+        bases = reverse_complement(bases)
+    protein, following = (
+        translate(bases[: transcript.cds_length], code),
+        translate(bases[transcript.cds_length :], code),
+    )
+    if transcript.phase or decode(bases[:3]) != "ATG":
+        return "no start codon"
+    if "*" in protein[:-1]:
+        return "stop codon inside"
+    if transcript.cds_length % 3 or "*" not in protein[-1:] + following:
+        return "no stop codon"
+    if "X" in protein:
+        return "unknown bases"
+    if not protein.endswith("*"):
+        transcript.cds = extended
+    return ""
+
+
+def _next_codon(transcript: Transcript) -> list[Span]:
+    """The three bases after the CDS: along the exons if they go that far, or else along the genome."""
+
+    def forward(spans: list[Span]) -> list[Span]:
+        return spans if transcript.strand > 0 else [(-end, -start) for start, end in reversed(spans)]
+
+    cds_end = forward(transcript.cds)[-1][1]
+    codon, missing = [], 3
+    for start, end in forward(transcript.exons):
+        start = max(start, cds_end)
+        if missing and start < end:
+            codon.append((start, min(end, start + missing)))
+            missing -= codon[-1][1] - start
+    return forward([(cds_end, cds_end + 3)] if missing else codon)
+
+
+def _exons_around_cds(transcript: Transcript) -> list[Span]:
+    """The exons, or none if they add no UTR or contradict the CDS."""
+    cds = transcript.cds
+    exons = merge_spans(transcript.exons + cds)
+    return exons if exons != cds and clip_spans(exons, cds[0][0], cds[-1][1]) == cds else []
