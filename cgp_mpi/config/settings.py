@@ -1,0 +1,11 @@
+"""Every package's settings as one flat set: what users write under `settings:`."""
+
+from dataclasses import dataclass
+
+from cgp_mpi.prediction.settings import PredictionSettings
+from cgp_mpi.synteny.settings import SyntenySettings
+
+
+@dataclass(frozen=True)
+class Settings(SyntenySettings, PredictionSettings):
+    """Each package sees this as its own settings class."""
