@@ -1,0 +1,1 @@
+"""Accuracy of predicted genes against a reference annotation."""
