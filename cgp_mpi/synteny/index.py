@@ -1,0 +1,110 @@
+"""The stored alignment, and how to find its blocks.
+
+Blocks are sorted by anchor and numbered in that order, as are their columns; shards are files of consecutive blocks.
+A bundle is the blocks whose anchors start in one short tile of the axis. A span is a stretch of a contig that the rows
+of one bundle cover with only short breaks. Each genome has a file of its spans: workers find blocks through it, and it
+is all that the planner sees of the alignment.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from cgp_mpi.synteny.axis import Axis
+from cgp_mpi.synteny.blocks import MAX_WIDTH, BlockFile, Blocks, join_blocks
+from cgp_mpi.synteny.intervals import expand_ranges, merge_intervals, overlapping_pairs
+
+LOOKUP_CELLS = 1 << 21  # columns times genomes that `genomes_at` works on at once
+
+
+class Spans(NamedTuple):
+    """int64 arrays, sorted by start."""
+
+    start: np.ndarray  # on the axis
+    end: np.ndarray
+    reach: np.ndarray  # the highest end so far
+    aligned: np.ndarray  # bases in the span's rows
+    first_block: np.ndarray
+    end_block: np.ndarray
+    bundle: np.ndarray
+    bundle_width: np.ndarray  # columns
+
+
+def spans_path(folder: Path, genome: int) -> Path:
+    return folder / f"genome{genome}.spans"
+
+
+@dataclass(frozen=True)
+class AlignmentIndex:
+    """A small, picklable handle on a stored alignment."""
+
+    folder: Path
+    shards: list[BlockFile]
+    bundle_count: int
+    genome_origins: np.ndarray  # of the axis
+    aligned_bases: np.ndarray  # int64[genomes]: bases that are in at least one block
+    anchored_bases: np.ndarray  # int64[genomes]: bases in anchor rows
+
+    @property
+    def column_count(self) -> int:
+        return sum(shard.column_count for shard in self.shards)
+
+    def spans(self, genome: int) -> Spans:
+        path = spans_path(self.folder, genome)
+        values = np.asarray(np.memmap(path, np.int64, "r")) if path.stat().st_size else np.empty(0, np.int64)
+        return Spans(*values.reshape(len(Spans._fields), -1))
+
+    def read(self, firsts: np.ndarray, ends: np.ndarray) -> tuple[Blocks, np.ndarray]:
+        """The blocks in some ranges, each within a shard, once and in order, and the number of their first columns."""
+        shard_blocks = np.cumsum([0, *(shard.block_count for shard in self.shards)])
+        shard_columns = np.cumsum([0, *(shard.column_count for shard in self.shards)])
+        shard_of = np.searchsorted(shard_blocks, firsts, "right") - 1
+        parts, first_columns = [], [np.empty(0, np.int64)]
+        for shard in sorted(set(shard_of.tolist())):
+            inside, before = shard_of == shard, shard_blocks[shard]
+            lows, highs, _ = merge_intervals(firsts[inside] - before, ends[inside] - before)
+            for low, high in zip(lows.tolist(), highs.tolist(), strict=True):
+                part, column = self.shards[shard].read(low, high)
+                parts.append(part)
+                first_columns.append(shard_columns[shard] + column + part.first_columns()[:-1])
+        return join_blocks(parts), np.concatenate(first_columns)
+
+    def blocks_near(self, axis: Axis, starts: np.ndarray, ends: np.ndarray) -> tuple[Blocks, np.ndarray]:
+        """Like `read`: every block that overlaps one of the intervals, and some of their neighbours."""
+        genome_of = axis.genome_at(starts)
+        ranges = []
+        for genome in sorted(set(genome_of.tolist())):
+            spans, inside = self.spans(genome), genome_of == genome
+            _, hits = overlapping_pairs(starts[inside], ends[inside], spans.start, spans.end, spans.reach)
+            ranges.append((spans.first_block[hits], spans.end_block[hits]))
+        return self.read(*np.concatenate(ranges, axis=1))
+
+    def genomes_at(self, columns: np.ndarray) -> np.ndarray:
+        """bool[columns, genomes]: which genomes have a base, not a gap, in these columns of the whole alignment."""
+        present = np.zeros((len(columns), len(self.aligned_bases)), bool)
+        order = np.argsort(columns)
+        shard_columns = np.cumsum([0, *(shard.column_count for shard in self.shards)])
+        bounds = np.searchsorted(columns[order], shard_columns)
+        for number in np.flatnonzero(np.diff(bounds)):
+            shard, asked = self.shards[number], order[bounds[number] : bounds[number + 1]]
+            blocks, _ = shard.read(0, shard.block_count)
+            for batch in np.array_split(asked, len(asked) * present.shape[1] // LOOKUP_CELLS + 1):
+                query, rows = _rows_with_base(blocks, columns[batch] - shard_columns[number])
+                genome = np.searchsorted(self.genome_origins, blocks.rows["start"][rows], "right") - 1
+                present[batch[query], genome] = True
+        return present
+
+
+def _rows_with_base(blocks: Blocks, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of an index into `columns` and a row that has a base there."""
+    first_columns = blocks.first_columns()
+    block = np.searchsorted(first_columns, columns, "right") - 1
+    counts = blocks.headers["rows"][block]
+    query, rows = np.repeat(np.arange(len(columns)), counts), expand_ranges(blocks.first_rows()[block], counts)
+    cells = rows * MAX_WIDTH + (columns - first_columns[block])[query]
+    run_cells = np.repeat(np.arange(len(blocks.rows)) * MAX_WIDTH, blocks.rows["runs"]) + blocks.runs["column"]
+    run = np.searchsorted(run_cells, cells, "right") - 1
+    covered = (run >= 0) & (cells < run_cells[run] + blocks.runs["length"][run])
+    return query[covered], rows[covered]
