@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from cgp_mpi.parallel.ledger import Ledger, Round
 from cgp_mpi.parallel.progress import show_progress
 from cgp_mpi.parallel.schedule import largest_first
 from cgp_mpi.parallel.signals import raise_if_stop_requested
@@ -21,7 +22,7 @@ class Pool(ABC):
     size = 1  # ranks; results must never depend on it
 
     def __init__(self) -> None:
-        self.task_seconds: list[float] = []  # the CPU time of every task so far, in task order within each map
+        self.ledger = Ledger()
 
     def map(
         self,
@@ -46,7 +47,7 @@ class Pool(ABC):
         tasks = list(tasks)
         costs = [1.0] * len(tasks) if costs is None else [float(cost) for cost in costs]
         outcomes: list[Outcome] = []
-        with show_progress(label, costs) as advance:
+        with self.ledger.mapping() as rounds, show_progress(label, costs) as advance:
 
             def receive(outcome: Outcome) -> bool:
                 outcomes.append(outcome)
@@ -60,7 +61,7 @@ class Pool(ABC):
             self._run(function, tasks, costs, receive)
         outcomes.sort(key=lambda outcome: outcome.task)
         _raise_problems(outcomes, label)
-        self.task_seconds += [outcome.seconds for outcome in outcomes]
+        rounds.append(Round(costs, [outcome.seconds for outcome in outcomes]))
         return [outcome.value for outcome in outcomes]
 
     @abstractmethod
@@ -82,4 +83,4 @@ def _raise_problems(outcomes: list[Outcome], label: str) -> None:
         if outcome.error:
             raise outcome.error
     if crashes := {outcome.task: outcome.crash for outcome in outcomes if outcome.crash}:
-        raise TasksFailed(label, crashes)
+        raise TasksFailed(f"{label or 'Working'}: task {min(crashes)} failed", crashes)

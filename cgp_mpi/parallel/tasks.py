@@ -29,10 +29,9 @@ class Outcome(NamedTuple):
 class TasksFailed(Exception):
     """Some tasks of a map raised unexpected exceptions."""
 
-    def __init__(self, label: str, crashes: dict[int, Crash]) -> None:
-        self.crashes = dict(sorted(crashes.items()))
-        task, crash = next(iter(self.crashes.items()))
-        super().__init__(f"{label or 'work'}: task {task} failed:\n{crash.traceback}")
+    def __init__(self, headline: str, crashes: dict[int, Crash]) -> None:
+        self.crashes = crashes
+        super().__init__(f"{headline}\n{crashes[min(crashes)].traceback}")
 
 
 def attempt(number: int, work: Callable[[], Any]) -> Outcome:

@@ -4,7 +4,6 @@ import fcntl
 import hashlib
 import logging
 import os
-import pickle
 import shutil
 import time
 from collections.abc import Callable, Iterator
@@ -14,8 +13,9 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from cgp_mpi.core.errors import InputError
-from cgp_mpi.core.files import replacing, sync
+from cgp_mpi.core.files import sync
 from cgp_mpi.pipeline.fingerprints import digest
+from cgp_mpi.pipeline.values import read_value, writing_values
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def work_folder_of(output: Path) -> Path:
 
 
 @contextmanager
-def open_work_folder(output: Path, keep: bool = False) -> Iterator[Path]:
+def open_work_folder(output: Path) -> Iterator[Path]:
     """Lock `output` against other runs and yield its work folder, which is removed if the block succeeds."""
     work = work_folder_of(output)
     if output.is_dir():
@@ -45,14 +45,13 @@ def open_work_folder(output: Path, keep: bool = False) -> Iterator[Path]:
             else:
                 _remove(work)
             raise
-        if not keep:
-            _remove(work)
+        _remove(work)
 
 
 def stage_folder(work: Path, name: str, *depends_on: object) -> Path:
     """The folder for a stage's checkpoints, named after everything that they depend on.
 
-    That is `depends_on` (JSON data or paths), this program's source, and the folder's own place,
+    That is `depends_on` (JSON data or paths), this program's source and models, and the folder's own place,
     which stores refer to. Checkpoints of the stage that were made from anything else are deleted.
     """
     folder = work / f"{name}.{digest(depends_on, _source_digest(), work)}"
@@ -68,22 +67,11 @@ def stage_folder(work: Path, name: str, *depends_on: object) -> Path:
 def checkpoint(path: Path, compute: Callable[[], Value]) -> Value:
     """The value saved in `path`; computed and saved first if it is not there."""
     if path.exists():
-        return load_checkpoint(path)
+        return read_value(path)
     value = compute()
-    with replacing(path) as temporary:
-        temporary.write_bytes(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    with writing_values(path) as write:
+        write(value)
     return value
-
-
-def load_checkpoint(path: Path) -> Value:  # type: ignore[type-var]
-    try:
-        return pickle.loads(path.read_bytes())
-    except (pickle.UnpicklingError, EOFError) as error:
-        raise damaged_checkpoint(path) from error
-
-
-def damaged_checkpoint(path: Path) -> InputError:
-    return InputError(f"{path}: this checkpoint is damaged; delete it and run again")
 
 
 def build_store(folder: Path, build: Callable[[Path], Value]) -> Value:
@@ -153,6 +141,7 @@ def _remove(work: Path) -> None:
 @cache
 def _source_digest() -> str:
     source = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+    package = Path(__file__).parents[1]
+    for path in sorted([*package.rglob("*.py"), *package.rglob("*.h5")]):
         source.update(path.read_bytes())
     return source.hexdigest()
