@@ -11,7 +11,7 @@ from cgp_mpi.formats.text import excerpt, open_text
 
 MAX_COORDINATE = 2**40
 _STRANDS = {"+": 1, "-": -1, ".": 0, "?": 0}
-_PHASES = {"1": 1, "2": 2}
+_PHASES = {"0": 0, "1": 1, "2": 2}
 _NOT_FEATURES = ("#", "track ", "browser ")
 _SEQUENCE_STARTS = ("##FASTA", ">")
 _ATTRIBUTE = re.compile(r'([^\s;="]+)(?:\s*=([^;]*)|\s+"([^"]*)"|\s+([^;]*))?')
@@ -28,6 +28,7 @@ class Feature(NamedTuple):
     strand: int  # +1, -1, or 0 if unknown
     phase: int  # 0 if unknown
     attributes: str  # as written
+    has_phase: bool
 
 
 def read_features(path: Path, kinds: Container[str] | None = None) -> Iterator[Feature]:
@@ -67,8 +68,10 @@ def _feature(path: Path, number: int, kind: str, columns: list[str]) -> Feature:
     attributes = columns[8].strip() if len(columns) > 8 else ""
     if attributes.startswith('"') and attributes.endswith('"'):  # a spreadsheet quoted the cell
         attributes = attributes[1:-1].replace('""', '"')
-    contig, phase = unquote(columns[0].strip()), _PHASES.get(columns[7].strip(), 0)
-    return Feature(number, contig, columns[1], kind, first - 1, last, columns[5], strand, phase, attributes)
+    contig, phase = unquote(columns[0].strip()), _PHASES.get(columns[7].strip())
+    return Feature(
+        number, contig, columns[1], kind, first - 1, last, columns[5], strand, phase or 0, attributes, phase is not None
+    )
 
 
 def parse_attributes(text: str) -> dict[str, str]:

@@ -1,0 +1,104 @@
+"""What every evidence format is reduced to: a table of features, and read depth by strand."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from cgp_mpi.evidence.steps import Steps
+
+
+class Kind(IntEnum):
+    """What a feature claims about its interval."""
+
+    INTRON = 0  # exactly this intron
+    DONOR = 1  # a signal lies somewhere inside
+    ACCEPTOR = 2
+    START = 3
+    STOP = 4
+    TRANSCRIPT_START = 5
+    TRANSCRIPT_END = 6
+    EXON = 7  # exactly this exon, coding or not
+    CDS = 8  # exactly this coding exon
+    EXON_PART = 9  # every base is of this class
+    CDS_PART = 10
+    UTR_PART = 11
+    INTRON_PART = 12
+    INTERGENIC_PART = 13
+    NONEXON_PART = 14
+    GENIC_PART = 15
+
+
+class Source(IntEnum):
+    RNA = 0  # shows transcription and splicing, not translation
+    PROTEIN = 1
+    MANUAL = 2  # a user's decision
+    REPEAT = 3
+
+
+NO_PHASE = -1
+NO_PRIORITY = -1
+
+FEATURE = np.dtype(
+    [
+        ("start", np.int64),
+        ("end", np.int64),
+        ("kind", np.int8),
+        ("source", np.int8),
+        ("strand", np.int8),  # +1, -1, or 0 for either
+        ("phase", np.int8),  # bases before the first whole codon, or NO_PHASE
+        ("priority", np.int16),
+        ("weight", np.float32),  # reads, transcripts or proteins that show it
+    ]
+)
+STRANDS = (1, -1, 0)  # the order in which depths are listed; `depths[strand_lane(strand)]`
+
+
+def strand_lane(strand: np.ndarray) -> np.ndarray:
+    """The place of each strand in STRANDS."""
+    return np.array([2, 0, 1])[strand]
+
+
+def make_features(start: np.ndarray, end: np.ndarray, kind: Kind, **fields: np.ndarray | float) -> np.ndarray:
+    """RNA features of weight 1 on either strand, unless `fields` say otherwise."""
+    features = np.zeros(len(start), FEATURE)
+    defaults = {"start": start, "end": end, "kind": kind, "phase": NO_PHASE, "priority": NO_PRIORITY, "weight": 1}
+    for name, values in (defaults | fields).items():
+        features[name] = values
+    return features
+
+
+def pool_features(features: np.ndarray) -> np.ndarray:
+    """Sort by start, and join features that differ only in weight."""
+    names = [name for name in FEATURE.fields or () if name != "weight"]
+    features = features[np.lexsort([features[name] for name in reversed(names)])]
+    is_first = np.arange(len(features)) == 0
+    for name in names:
+        is_first[1:] |= features[name][1:] != features[name][:-1]
+    pooled = features[is_first]
+    pooled["weight"] = np.bincount(np.cumsum(is_first) - 1, features["weight"])
+    return pooled
+
+
+class Calibration(NamedTuple):
+    """What a genome's pooled libraries say about themselves."""
+
+    background: float  # depth of sequence that is not expressed
+    junction_yield: float  # spliced reads at a real splice site, per unit of depth beside it; 0 without junctions
+
+
+class Observed(NamedTuple):
+    """A genome's evidence on one interval."""
+
+    features: np.ndarray  # FEATURE, sorted by start; they may reach beyond the interval
+    depths: tuple[Steps, ...]  # for each of STRANDS; 0 outside the interval
+    calibration: Calibration
+
+    def depth_on(self, strand: int) -> Steps:
+        """The depth above the background of reads that can come from this strand."""
+        depth = Steps.total([self.depths[STRANDS.index(strand)], self.depths[STRANDS.index(0)]])
+        return Steps(depth.positions, np.maximum(depth.values - self.calibration.background, 0))
+
+    def select(self, strand: int, *kinds: Kind) -> np.ndarray:
+        """The features of these kinds that can lie on this strand."""
+        return self.features[np.isin(self.features["kind"], kinds) & (self.features["strand"] != -strand)]
