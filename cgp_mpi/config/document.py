@@ -15,6 +15,7 @@ from cgp_mpi.formats.names import suggestion
 from cgp_mpi.formats.text import excerpt, open_binary
 
 MAX_SIZE = 8 << 20  # bytes
+MAX_DEPTH = 20  # nested lists and mappings
 _EMPTY = ("", "~", "null", "Null", "NULL")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -104,6 +105,7 @@ def read_document(path: Path) -> Entry:
     if len(content) > MAX_SIZE:
         raise InputError(f"{path}: is over {MAX_SIZE >> 20} MB, too large for a YAML file; check the path")
     try:
+        _refuse_deep_nesting(path, content)
         node = yaml.compose(content, yaml.CBaseLoader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
@@ -116,3 +118,12 @@ def read_document(path: Path) -> Entry:
     if node is None:
         raise InputError(f"{path}: is empty; write `name: value` lines")
     return Entry(path, "", node, node.start_mark.line + 1)
+
+
+def _refuse_deep_nesting(path: Path, content: bytes) -> None:
+    """libyaml's composer would overflow the stack."""
+    depth = 0
+    for event in yaml.parse(content, yaml.CBaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MAX_DEPTH:
+            raise InputError(f"{path}: has lists or mappings over {MAX_DEPTH} deep; close the brackets")

@@ -10,7 +10,7 @@ from cgp_mpi.config.document import Entry
 from cgp_mpi.config.paths import find_file, find_files, resolve
 
 MAX_NAME_BYTES = 200  # leaves room for suffixes in a file name
-_FASTA_SUFFIX = re.compile(r"\.(fa|fasta|fna|fas|fsa|mfa)(\.(gz|bgz|bz2|xz|zst))?$", re.IGNORECASE)
+_FASTA_SUFFIX = re.compile(r"\.(fa|fasta|fna|fas|fsa|mfa)(\.(gz|bgz|bz2|xz))?$", re.IGNORECASE)
 
 
 def find_genomes(entry: Entry) -> dict[str, Path]:

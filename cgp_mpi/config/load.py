@@ -10,18 +10,17 @@ from typing import Any, get_args, get_type_hints
 from cgp_mpi.config.document import Entry, read_document
 from cgp_mpi.config.genomes import find_genomes
 from cgp_mpi.config.paths import find_file, find_files, resolve
-from cgp_mpi.config.schema import ALTERNATIVES, AUTO, KEYS, Config
+from cgp_mpi.config.schema import ALTERNATIVES, AUTO, KEYS, SETTINGS, Config
 from cgp_mpi.config.settings import Settings
 from cgp_mpi.core.dna import genetic_code
 from cgp_mpi.core.errors import InputError
 
 MAX_SEED = 2**32 - 1
-_SETTINGS = {each.name: each for each in fields(Settings) if each.name not in KEYS}
 
 
 def load_config(path: str | Path) -> Config:
     document = read_document(Path(path))
-    _refuse_misplaced(document, _SETTINGS, "this is a setting; indent it under `settings:`")
+    _refuse_misplaced(document, SETTINGS, "this is a setting; indent it under `settings:`")
     entries = document.known_mapping(KEYS, "key")
     if "genomes" not in entries:
         raise document.error("`genomes` is missing; list them as `name: file` lines, or name a folder of FASTA files")
@@ -97,12 +96,12 @@ def _genetic_code(entry: Entry) -> int:
 
 def _settings(entry: Entry) -> dict[str, Any]:
     _refuse_misplaced(entry, KEYS, "this key belongs at the top level; remove its indentation")
-    return {name: _setting(name, each) for name, each in entry.known_mapping(_SETTINGS, "setting").items()}
+    return {name: _setting(name, each) for name, each in entry.known_mapping(SETTINGS, "setting").items()}
 
 
 def _setting(name: str, entry: Entry) -> Any:
     hint = get_type_hints(Settings)[name]
-    types, limits = get_args(hint) or (hint,), _SETTINGS[name].metadata
+    types, limits = get_args(hint) or (hint,), SETTINGS[name].metadata
     if bool in types:
         return entry.truth()
     return (entry.whole_number if int in types else entry.number)(limits["low"], limits["high"])

@@ -13,7 +13,7 @@ _WILDCARD = re.compile(r"[*?\[]")
 
 def resolve(entry: Entry) -> Path:
     """The absolute path that an entry spells, whether or not it exists."""
-    return _folder(entry) / _spelling(entry)
+    return _folder(entry) / os.path.expanduser(_spelling(entry))
 
 
 def find_file(entry: Entry) -> Path:
@@ -36,6 +36,9 @@ def _expand(entry: Entry) -> list[Path]:
     pattern, folder = _spelling(entry), _folder(entry)
     if os.path.exists(resolve(entry)) or not _WILDCARD.search(pattern):
         return [find_file(entry)]
+    if pattern.startswith("~"):  # the home folder's own name is no pattern
+        home, _, pattern = pattern.partition("/")
+        folder /= os.path.expanduser(home)
     matches = [folder / name for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True))]
     files = [path for path in matches if path.suffix not in _INDEX_SUFFIXES and not os.path.isdir(path)]
     if not files:
@@ -51,4 +54,4 @@ def _spelling(entry: Entry) -> str:
     text = entry.text()
     if not text or "\0" in text:
         raise entry.error("expected a path")
-    return os.path.expanduser(text.replace("\\", "/"))
+    return text.replace("\\", "/")

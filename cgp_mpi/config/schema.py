@@ -38,11 +38,13 @@ class Config:
 
     def as_dict(self) -> dict[str, Any]:
         """Plain data that, written as YAML or JSON, loads as this configuration from any folder."""
-        settings = {name: value for name, value in vars(self.settings).items() if name not in KEYS}
+        settings = {name: getattr(self.settings, name) for name in SETTINGS}
         return _plain(vars(self) | {"settings": settings})
 
 
 KEYS = tuple(each.name for each in fields(Config))
+# What `settings:` accepts. A setting named like a top-level key is filled from that key.
+SETTINGS = {each.name: each for each in fields(Settings) if each.name not in KEYS}
 
 
 def _plain(value: Any) -> Any:

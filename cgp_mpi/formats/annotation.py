@@ -57,12 +57,16 @@ def read_annotation(path: Path, genome: Genome | None = None, code: GeneticCode 
 
 
 def read_annotations(paths: Iterable[Path], genome: Genome, code: GeneticCode) -> Annotation:
-    """Several files of one genome, as one annotation."""
+    """Several files of one genome, as one annotation. A CDS that an earlier file has is left out."""
     joined = Annotation([], Counter(), {})
     for path in paths:
         annotation = read_annotation(path, genome, code)
-        joined.transcripts.extend(annotation.transcripts)
-        joined.skipped.update(annotation.skipped)
+        earlier = {(each.contig, each.strand, *each.cds) for each in joined.transcripts}
+        new = [each for each in annotation.transcripts if (each.contig, each.strand, *each.cds) not in earlier]
+        joined.transcripts.extend(new)
+        joined.skipped.update(
+            annotation.skipped + Counter({"in an earlier file": len(annotation.transcripts) - len(new)})
+        )
         for contig, spans in annotation.skipped_spans.items():
             joined.skipped_spans[contig] = merge_spans(joined.skipped_spans.get(contig, []) + spans)
     return joined
@@ -139,9 +143,9 @@ def _next_codon(transcript: Transcript) -> list[Span]:
     def forward(spans: list[Span]) -> list[Span]:
         return spans if transcript.strand > 0 else [(-end, -start) for start, end in reversed(spans)]
 
-    cds_end = forward(transcript.cds)[-1][1]
+    cds_end, exons = forward(transcript.cds)[-1][1], forward(transcript.exons)
     codon, missing = [], 3
-    for start, end in forward(transcript.exons):
+    for start, end in exons if clip_spans(exons, cds_end - 1, cds_end) else []:  # bare UTR lines skip the stop
         start = max(start, cds_end)
         if missing and start < end:
             codon.append((start, min(end, start + missing)))

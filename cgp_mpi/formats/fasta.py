@@ -25,7 +25,7 @@ from cgp_mpi.formats.text import excerpt, open_text
 STORE_VERSION = 1
 CHUNK_LENGTH = 1 << 18  # characters read at a time
 MAX_HEADER_LENGTH = 1 << 20  # characters
-MAX_CONTIG_LENGTH = 2**31 - 1  # bases
+MAX_CONTIG_LENGTH = 2**31 - 2**16  # bases; positions fit 32 bits, and one system call reads a whole contig
 SURVEY_LENGTH = 16_000_000  # bases that a quick look reads
 _OFFSET_BYTES = 8
 
@@ -75,22 +75,21 @@ class Genome:
 
     def fetch(self, contig: int, start: int, end: int) -> np.ndarray:
         """The codes of an interval that lies inside the contig."""
-        return self.fetch_spans(contig, [(start, end)])
+        contigs = _contigs_of(self.store)
+        if not 0 <= start <= end <= contigs.lengths[contig]:
+            raise IndexError(f"{start} to {end} is outside {contigs.names[contig]} ({contigs.lengths[contig]} bases)")
+        codes = np.empty(end - start, np.uint8)
+        descriptor = os.open(self.store, os.O_RDONLY)
+        try:
+            if os.preadv(descriptor, [codes.data], contigs.offsets[contig] + start) != end - start:
+                raise OSError(f"{self.store} is truncated; delete it and run again")
+        finally:
+            os.close(descriptor)
+        return codes
 
     def fetch_spans(self, contig: int, spans: list[Span]) -> np.ndarray:
-        """The codes of several intervals of one contig, joined."""
-        contigs = _contigs_of(self.store)
-        offset, length = int(contigs.offsets[contig]), int(contigs.lengths[contig])
-        if not all(0 <= start <= end <= length for start, end in spans):
-            raise IndexError(f"{spans} is not inside {contigs.names[contig]}, which has {length} bases")
-        codes = np.empty(sum(end - start for start, end in spans), np.uint8)
-        rest = codes.data
-        with open(self.store, "rb", buffering=0) as file:
-            for start, end in spans:
-                if os.preadv(file.fileno(), [rest[: end - start]], offset + start) != end - start:
-                    raise OSError(f"{self.store} is truncated; delete it and run again")
-                rest = rest[end - start :]
-        return codes
+        """The codes of one or more intervals of a contig, joined."""
+        return np.concatenate([self.fetch(contig, start, end) for start, end in spans])
 
 
 def index_genome(fasta: Path, folder: Path) -> Genome:
@@ -120,20 +119,17 @@ def survey_genome(fasta: Path, limit: int = SURVEY_LENGTH) -> Survey:
     """Validate about the first `limit` bases of a genome, writing nothing."""
     lengths: dict[str, int] = {}
     seen = masked = unknown = 0
-    share_read = 1.0
+    complete, share_read = True, 1.0
     with open_text(fasta) as text:
         for name, codes in _read_pieces(fasta, text):
             if seen >= limit:
-                share_read = os.lseek(text.fileno(), 0, os.SEEK_CUR) / os.stat(fasta).st_size
-                complete = False
+                complete, share_read = False, os.lseek(text.fileno(), 0, os.SEEK_CUR) / os.stat(fasta).st_size
                 break
             lengths[name] = lengths.get(name, 0) + len(codes)
             seen += len(codes)
             masked += int(np.count_nonzero(np.frombuffer(codes, np.uint8) >= MASKED))
             unknown += codes.count(UNKNOWN)
-        else:
-            complete = True
-    return Survey(lengths, complete, round(seen / (share_read or 1)), masked / seen, unknown / seen)
+    return Survey(lengths, complete, round(seen / share_read), masked / seen, unknown / seen)
 
 
 def _write_store(fasta: Path, pieces: Iterable[tuple[str, bytes]], file: BinaryIO) -> None:

@@ -13,6 +13,8 @@ from cgp_mpi.formats.gff import Feature, find_attribute, read_features
 _UTR_KINDS = {"utr", "5utr", "3utr", "5'-utr", "3'-utr", "five_prime_utr", "three_prime_utr"}
 _PART_KINDS = {"cds", "stop_codon", "exon"} | _UTR_KINDS
 _TRANSCRIPT_KINDS = {"mrna", "transcript", "pseudogenic_transcript"} | {f"{part}_gene_segment" for part in "cdjv"}
+_PROTEIN_KINDS = {"protein", "polypeptide"}
+_SHARED_NAME = "unknown_transcript_"  # NCBI gives it to every gene that has no mRNA
 # What names a line's transcript, best first: GFF3, GTF, JGI, then files that have only CDS lines.
 _TRANSCRIPT_KEYS = ("Parent", "transcript_id", "name", "ID", "gene_id", "Name")
 
@@ -20,18 +22,25 @@ _TRANSCRIPT_KEYS = ("Parent", "transcript_id", "name", "ID", "gene_id", "Name")
 def read_gff_drafts(path: Path) -> list[Draft]:
     """A draft for each transcript, in order of first mention. Names need only be unique on their contig."""
     drafts: dict[tuple[str, str], Draft] = {}
-    for feature in read_features(path, _PART_KINDS | _TRANSCRIPT_KINDS):
-        is_part = feature.kind in _PART_KINDS
-        for name in _transcript_names(path, feature) if is_part else find_attribute(feature.attributes, "ID"):
-            draft = drafts.get((feature.contig, name))
-            if draft is None:
-                draft = drafts[feature.contig, name] = Draft(feature.contig, feature.strand, name)
-                draft.gene = _first_value(feature, "gene_id")
-            if is_part:
-                _add_part(draft, feature)
-            else:
-                draft.gene = _first_value(feature, "Parent") or _first_value(feature, "geneID") or draft.gene
-    return [each for draft in drafts.values() for each in _separate_proteins(draft)]
+    proteins = set()  # TAIR lists them among the parents of a CDS
+    for feature in read_features(path, _PART_KINDS | _TRANSCRIPT_KINDS | _PROTEIN_KINDS):
+        if feature.kind in _PART_KINDS:
+            for name in _transcript_names(path, feature):
+                _add_part(_draft_of(drafts, feature, name), feature)
+        elif feature.kind in _PROTEIN_KINDS:
+            proteins.add(_first_value(feature, "ID"))
+        elif name := _first_value(feature, "ID"):
+            draft = _draft_of(drafts, feature, name)
+            draft.gene = _first_value(feature, "Parent") or _first_value(feature, "geneID") or draft.gene
+    transcripts = (draft for draft in drafts.values() if draft.gene or draft.name not in proteins)
+    return [each for draft in transcripts for each in _separate_proteins(draft)]
+
+
+def _draft_of(drafts: dict[tuple[str, str], Draft], feature: Feature, name: str) -> Draft:
+    key = feature.contig, name
+    if key not in drafts:
+        drafts[key] = Draft(feature.contig, feature.strand, name, _first_value(feature, "gene_id"))
+    return drafts[key]
 
 
 def _first_value(feature: Feature, key: str) -> str:
@@ -40,7 +49,8 @@ def _first_value(feature: Feature, key: str) -> str:
 
 def _transcript_names(path: Path, feature: Feature) -> list[str]:
     for key in _TRANSCRIPT_KEYS:
-        if names := find_attribute(feature.attributes, key):
+        names = find_attribute(feature.attributes, key) if key in feature.attributes else []
+        if names and not names[0].startswith(_SHARED_NAME):
             return names
     if len(feature.attributes.split()) == 1 and feature.attributes != "." and "=" not in feature.attributes:
         return [feature.attributes]  # GFF2's group

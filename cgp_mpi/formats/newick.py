@@ -4,7 +4,7 @@ import io
 import logging
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from cgp_mpi.formats.text import open_text
 logger = logging.getLogger(__name__)
 
 MAX_BRANCH_LENGTH = 2.0  # substitutions per site; genomes any further apart cannot be aligned
+MAX_TEXT_LENGTH = 4 << 20  # characters, within which the first tree must end
 PLACEHOLDER_LENGTH = 0.1  # substitutions per site, where the file's lengths are unusable
 _PLAIN_LABEL = re.compile(r"[^\s()\[\]':;,]+")
 _QUOTED_OR_COMMENT = re.compile(r"('[^']*')|\[[^\[\]]*\]")
@@ -44,11 +45,15 @@ def read_tree(path: Path, genome_names: Sequence[str]) -> tuple[Tree, bool]:
 
 
 def write_newick(tree: Tree, names: Sequence[str]) -> str:
-    children: list[list[str]] = [[] for _ in tree.parent]
-    for node, parent in enumerate(tree.parent):
-        text = _label(names[node]) if node < tree.leaf_count else f"({','.join(children[node])})"
-        if parent >= 0:
-            children[parent].append(f"{text}:{tree.length[node]:.6g}")
+    """Of two sister clades, the one with the earlier genome comes first."""
+    children: dict[int, list[tuple[int, str]]] = defaultdict(list)
+    for node, parent in enumerate(tree.parent.tolist()):
+        if node < tree.leaf_count:
+            first_genome, text = node, _label(names[node])
+        else:
+            (first_genome, left), (_, right) = sorted(children.pop(node))
+            text = f"({left},{right})"
+        children[parent].append((first_genome, f"{text}:{tree.length[node]:.6g}"))
     return text + ";"
 
 
@@ -61,9 +66,11 @@ def _read_clades(path: Path) -> tuple[list[Any], dict[Any, str]]:
     from Bio.Phylo import NewickIO
 
     with open_text(path) as file:
-        text = _QUOTED_OR_COMMENT.sub(r"\1", file.read()).strip()
+        text = _QUOTED_OR_COMMENT.sub(r"\1", file.read(MAX_TEXT_LENGTH)).strip()
     text, translation = _unwrap_nexus(text) if text[:6].upper() == "#NEXUS" else (text, {})
-    text = re.sub(r"('[^']*')|\s*(:)\s*|(;)", lambda match: match[1] or match[2] or ";\n", text)
+    text = re.sub(r"('[^']*')|(:)\s*|;", lambda match: match[1] or match[2] or ";\n", text)
+    if stray := re.search(r"['\[\]]", re.sub(r"'[^']*'", "", text).partition(";")[0]):
+        raise InputError(f"{path}: the tree has a {stray[0]} without its partner; close the quote or comment")
     try:
         clades = [next(NewickIO.parse(io.StringIO(text))).root]
     except StopIteration:
@@ -86,12 +93,13 @@ def _unwrap_nexus(text: str) -> tuple[str, dict[str, str]]:
 def _match_leaves(path: Path, labels: dict[Any, str], genome_names: Sequence[str]) -> dict[Any, int]:
     """The genome number of each leaf that is one. In Newick a space and an underscore are the same."""
     exact = {name: number for number, name in enumerate(genome_names)}
-    loose = {name.replace(" ", "_"): number for name, number in exact.items() if name not in labels.values()}
+    written = set(labels.values())
+    loose = {name.replace(" ", "_"): number for name, number in exact.items() if name not in written}
     numbers = {clade: exact.get(label, loose.get(label.replace(" ", "_"))) for clade, label in labels.items()}
     counts = Counter(numbers.values())
     if missing := [name for name, number in exact.items() if not counts[number]]:
         raise InputError(
-            f"{path}: the tree lacks {some_names(missing)}. Its leaves are {some_names(sorted(labels.values()), 30)}; "
+            f"{path}: the tree lacks {some_names(missing)}. Its leaves are {some_names(sorted(written), 30)}; "
             "use the config's names (in single quotes if they have spaces), or leave out `tree` to have it estimated"
         )
     if repeated := [name for name, number in exact.items() if counts[number] > 1]:

@@ -26,7 +26,7 @@ def open_binary(path: Path) -> Iterator[BinaryIO]:
     try:
         with stream:
             yield stream
-    except (EOFError, OSError, zlib.error, IsalError, lzma.LZMAError) as error:
+    except (EOFError, OSError, zlib.error, IsalError, lzma.LZMAError) as error:  # type: ignore[misc]
         if getattr(error, "errno", None):  # the system's fault, such as a full disk under the caller
             raise
         raise InputError(f"{path}: is damaged or truncated ({error}); copy or compress it again") from None
