@@ -1,40 +1,37 @@
 """Convert MAF files into an AlignmentIndex, as tasks that each read one file or one byte range of a plain file."""
 
-import codecs
 import logging
-import re
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.formats.fasta import Genome
-from cgp_mpi.formats.maf_blocks import MafError, MafParser, Tally
-from cgp_mpi.formats.text import open_binary
-from cgp_mpi.synteny.blocks import Blocks, join_blocks
+from cgp_mpi.formats.maf_blocks import BlockMaker, Tally
+from cgp_mpi.formats.maf_names import RowNames, one_per_genome
+from cgp_mpi.formats.maf_text import byte_ranges, locate, open_maf, read_rows
+from cgp_mpi.formats.names import some_names
 from cgp_mpi.synteny.index import AlignmentIndex
-from cgp_mpi.synteny.indexing import SHARD_RUNS, Batch, RunTasks, build_index, run_serially, write_batch
+from cgp_mpi.synteny.indexing import Batch, RunTasks, build_index, run_serially, write_batches
+from cgp_mpi.synteny.intervals import differs_from_previous
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
-RANGE_SIZE = 1 << 26  # bytes of a plain file in one task
-READ_SIZE = 1 << 21  # bytes
-MAX_BLOCK_SIZE = 1 << 31  # bytes
 STRAY_ROWS = 3  # rows with a wrong size are dropped up to this number, or this share of all rows
 STRAY_SHARE = 0.01
 LISTED_NAMES = 20
+SURVEY_SIZE = 1 << 25  # bytes of text that a quick look reads
 
-_BLOCK_START = b"\na"
 
-
-class TextRange(NamedTuple):
-    """The blocks whose preceding newline lies in a range of bytes, and in the first range what comes before them."""
-
+class _Range(NamedTuple):
     number: int
     path: Path
     start: int
-    end: int | None  # None for the end of the file
+    end: int | None
 
 
 def index_alignment(
@@ -43,129 +40,85 @@ def index_alignment(
     """Store the rows of the named genomes in `folder`. `run` carries out the tasks, as `Pool.map` does."""
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    bounds = [(path, start, end) for path in paths for start, end in _byte_ranges(path)]
-    ranges = [TextRange(number, *bound) for number, bound in enumerate(bounds)]
+    bounds = [(path, start, end) for path in paths for start, end in byte_ranges(path)]
+    ranges = [_Range(number, *bound) for number, bound in enumerate(bounds)]
     results = run(partial(_convert_range, names, genomes, folder), ranges, label="Reading the alignment")
     tallies = [tally for _, tally in results]
-    _review_names(tallies, names, str(paths[0]) + (f" and {len(paths) - 1} more" if len(paths) > 1 else ""))
+    foreign_names = set().union(*(tally.foreign_names for tally in tallies))
+    review_names(paths, names, set().union(*(tally.genomes for tally in tallies)), foreign_names)
     _review_sizes(tallies, ranges)
     return build_index([batch for batches, _ in results for batch in batches], genomes, folder, run)
 
 
-def _byte_ranges(path: Path) -> list[tuple[int, int | None]]:
-    with open_binary(path) as stream:
-        head = stream.read(64)
-    with path.open("rb") as file:
-        is_plain = file.read(64) == head
-    cuts = list(range(RANGE_SIZE, path.stat().st_size, RANGE_SIZE)) if is_plain else []
-    return list(zip([0, *cuts], [*cuts, None], strict=True))
-
-
-def read_whole_blocks(text_range: TextRange) -> Iterator[tuple[bytes, int]]:
-    """Pieces of text that end where a block does, each with its offset in the decompressed file."""
-    _, path, offset, end = text_range
-    with open_binary(path) as stream:
-        if offset:
-            stream.seek(offset)
-        text = bytearray(stream.read(READ_SIZE))
-        if not offset and text.startswith(codecs.BOM_UTF8):
-            text[: len(codecs.BOM_UTF8)] = b" " * len(codecs.BOM_UTF8)
-        has_begun, searched = not offset, 0
-        while True:
-            if not has_begun and (first := text.find(_BLOCK_START, searched)) >= 0:
-                if end is not None and offset + first >= end:
-                    return
-                del text[: first + 1]
-                has_begun, offset, searched = True, offset + first + 1, 0
-            if has_begun and end is not None and (last := text.find(_BLOCK_START, max(end - offset, searched))) >= 0:
-                yield bytes(text[: last + 1]), offset
-                return
-            if has_begun and (last := text.rfind(_BLOCK_START, searched)) >= 0:
-                yield bytes(memoryview(text)[: last + 1]), offset
-                del text[: last + 1]
-                offset += last + 1
-            if len(text) > MAX_BLOCK_SIZE:
-                raise MafError(offset, f"a block has over {MAX_BLOCK_SIZE:,} bytes; export it in shorter blocks")
-            searched = max(len(text) - 1, 0)
-            if not (more := stream.read(READ_SIZE)):
-                break
-            text += more
-        if has_begun:
-            yield bytes(text), offset
-
-
 def _convert_range(
-    names: Sequence[str], genomes: Sequence[Genome], folder: Path, text_range: TextRange
+    names: Sequence[str], genomes: Sequence[Genome], folder: Path, task: _Range
 ) -> tuple[list[Batch], Tally]:
-    parser = MafParser(names, genomes)
-    batches: list[Batch] = []
-    pending: list[Blocks] = []
-
-    def flush() -> None:
-        if any(len(blocks.headers) for blocks in pending):
-            batches.append(
-                write_batch(folder / f"range{text_range.number}.{len(batches)}.blocks", join_blocks(pending))
-            )
-        pending.clear()
-
-    try:
-        for text, offset in read_whole_blocks(text_range):
-            pending.append(parser.parse(text, offset))
-            if sum(len(blocks.runs) for blocks in pending) >= SHARD_RUNS:
-                flush()
-    except MafError as error:
-        raise InputError(f"{_locate(text_range.path, error.offset)}: {error}") from None
-    flush()
-    return batches, parser.tally
+    maker = BlockMaker(names, genomes)
+    with open_maf(task.path) as stream:
+        parts = map(maker.convert, read_rows(stream, task.start, task.end))
+        return write_batches(parts, folder, f"range{task.number}"), maker.tally
 
 
-def _locate(path: Path, offset: int) -> str:
-    """The file and line of an offset. Lines are counted only for messages, since a task starts anywhere."""
-    line = 1
-    with open_binary(path) as stream:
-        while text := stream.read(min(offset, READ_SIZE)):
-            line += text.count(b"\n")
-            offset -= len(text)
-    return f"{path}, line {line}"
-
-
-def _listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - LISTED_NAMES} more" if len(names) > LISTED_NAMES else ""
-    return ", ".join(names[:LISTED_NAMES]) + more
-
-
-def _review_names(tallies: Sequence[Tally], names: Sequence[str], source: str) -> None:
-    seen = set().union(*(tally.genomes for tally in tallies))
-    examples = {}  # where a foreign genome's name ends is unknown, so show one row for each first word
-    for name in sorted(set().union(*(tally.foreign_names for tally in tallies)), reverse=True):
-        examples[re.split(r"(?<=...)\.", name)[0]] = name
-    foreign = sorted(examples.values())
+def review_names(paths: Sequence[Path], names: Sequence[str], seen: set[int], foreign_names: set[str]) -> None:
+    """Refuse an alignment unless all genomes were `seen` in it, and mention the rows of others."""
+    source = f"{paths[0]} and {len(paths) - 1:,} more" if len(paths) > 1 else paths[0]
+    foreign = one_per_genome(foreign_names)
+    if not seen and not foreign:
+        raise InputError(f"{source}: holds no alignment rows; give a MAF file, or leave `alignment` out")
     if missing := [name for number, name in enumerate(names) if number not in seen]:
-        present = [*foreign, *(f"{names[number]}.*" for number in sorted(seen))]
-        if not present:
-            raise InputError(f"{source}: holds no alignment rows; give a MAF file, or leave `alignment` out")
+        present = some_names([*foreign, *(f"{names[number]}.*" for number in sorted(seen))], LISTED_NAMES)
         raise InputError(
-            f"{source}: has no row of genome {_listing(missing)}. Its rows have names like {_listing(present)}; "
+            f"{source}: has no row of genome {some_names(missing, LISTED_NAMES)}. Its rows have names like {present}; "
             "name the genome in the config as its rows' names begin, or leave it out"
         )
     if foreign:
-        log.info("Ignored alignment rows of genomes that the config lacks, such as %s", _listing(foreign))
+        logger.info("Ignored the rows of genomes that the config lacks, like %s", some_names(foreign, LISTED_NAMES))
 
 
-def _review_sizes(tallies: Sequence[Tally], ranges: Sequence[TextRange]) -> None:
+def _review_sizes(tallies: Sequence[Tally], ranges: Sequence[_Range]) -> None:
     wrong, rows = sum(tally.wrong_sizes for tally in tallies), sum(tally.rows for tally in tallies)
     if not wrong:
         return
-    path, offset = next(
-        (text_range.path, tally.first_wrong_size)
-        for text_range, tally in zip(ranges, tallies, strict=True)
-        if tally.wrong_sizes
-    )
+    first = next(number for number, tally in enumerate(tallies) if tally.wrong_sizes)
+    fault = f"the size field disagrees with the bases in {wrong:,} of {rows:,} rows"
     if wrong > max(STRAY_ROWS, STRAY_SHARE * rows):
-        raise InputError(
-            f"{_locate(path, offset)}: the size field disagrees with the row's bases, as in {wrong:,} of {rows:,} "
-            "rows; export the alignment again"
-        )
-    log.warning(
-        "Dropped %d of %d alignment rows, whose size field disagrees with their bases (in %s)", wrong, rows, path
-    )
+        where = locate(ranges[first].path, tallies[first].first_wrong_size)
+        raise InputError(f"{where}: {fault}, first here; export the alignment again")
+    logger.warning("%s: %s of the alignment, which are dropped", ranges[first].path, fault)
+
+
+class MafSurvey(NamedTuple):
+    """What the start of a MAF file shows."""
+
+    contig_lengths: dict[int, dict[str, int]]  # by genome and the rest of the row's name, which is normally a contig
+    foreign_names: set[str]
+    complete: bool  # the whole file was read
+    columns: int  # in the whole file; unless `complete`, these are estimated from its size
+    bases: int  # of configured genomes
+    text_size: int  # bytes, decompressed
+
+
+def survey_alignment(path: Path, names: Sequence[str], limit: int = SURVEY_SIZE) -> MafSurvey:
+    """Check the syntax of about the first `limit` bytes, writing nothing and reading no genome."""
+    row_names = RowNames(names)
+    contig_lengths: dict[int, dict[str, int]] = {}
+    foreign_names = set()
+    totals, share_read, complete = np.zeros(3), 1.0, True
+    with open_maf(path) as stream:
+        for rows in read_rows(stream):
+            lines = rows.lines
+            _, firsts, which = np.unique(lines["name_hash"], return_index=True, return_inverse=True)
+            bases = np.bincount(which, lines["bases"])
+            for row, name_bases in zip(firsts.tolist(), bases, strict=True):
+                if readings := row_names.readings(rows.name(row)):
+                    genome, contig = readings[0]
+                    contig_lengths.setdefault(genome, {})[contig] = int(lines["contig_length"][row])
+                    totals += 0, name_bases, 0
+                else:
+                    foreign_names.add(rows.name(row))
+            totals += lines["width"][differs_from_previous(rows.block)].sum(), 0, len(rows.text)
+            if rows.offset + len(rows.text) > limit:
+                share_read, complete = os.lseek(stream.fileno(), 0, os.SEEK_CUR) / path.stat().st_size, False
+                break
+    columns, total_bases, text_size = (round(total / share_read) for total in totals)
+    return MafSurvey(contig_lengths, foreign_names, complete, columns, total_bases, text_size)

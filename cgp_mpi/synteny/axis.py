@@ -4,7 +4,8 @@ Contigs follow each other on the axis, genome by genome, with at least CONTIG_SP
 So an interval is two numbers, and positions that are near each other lie on the same contig.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +16,7 @@ CONTIG_SPACING = 1 << 20  # positions; every contig also starts at a multiple of
 FETCH_BRIDGE = 4096  # bases; reading this many needlessly is cheaper than a second read
 
 
-class Contigs(Protocol):
+class Contigs(Hashable, Protocol):
     """What this package needs of a genome."""
 
     @property
@@ -61,3 +62,9 @@ class Axis:
         for genome, contig, start, size, offset in reads.tolist():
             buffer[offset : offset + size] = self.genomes[genome].fetch(contig, start, start + size)
         return buffer, (offsets - read_starts)[read_of] + starts
+
+
+@lru_cache(maxsize=1)
+def clade_axis(*genomes: Contigs) -> Axis:
+    """The axis, built once: a clade can have millions of contigs."""
+    return Axis(genomes)

@@ -4,13 +4,13 @@ A block is a list of rows, and a row a list of ungapped runs. The first row is t
 the reference. Blocks have at least two rows, no empty row and no empty column, and are at most MAX_WIDTH wide.
 """
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.files import replacing
 from cgp_mpi.synteny.intervals import expand_ranges
 
 MAX_WIDTH = 4096  # columns
@@ -82,11 +82,9 @@ def join_blocks(parts: Sequence[Blocks]) -> Blocks:
 
 def write_arrays(path: Path, *arrays: np.ndarray) -> None:
     """Write raw arrays one after another. The file appears whole or not at all."""
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
-    with partial.open("wb") as file:
+    with replacing(path) as temporary, temporary.open("wb") as file:
         for array in arrays:
             file.write(np.ascontiguousarray(array).data)
-    partial.replace(path)
 
 
 class BlockFile(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.dna import A, C, G, T
-from cgp_mpi.synteny.axis import Axis, Contigs
+from cgp_mpi.synteny.axis import Contigs, clade_axis
 from cgp_mpi.synteny.blocks import Blocks
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.layout import Layout
@@ -27,7 +27,7 @@ class Distances(NamedTuple):
 
 def measure_distances(index: AlignmentIndex, genomes: Sequence[Contigs]) -> Distances:
     blocks = _sample_blocks(index)
-    bases, _ = Layout.of(blocks, np.zeros(len(blocks.headers), bool)).leaf_rows(Axis(genomes))
+    bases, _ = Layout.of(blocks, np.zeros(len(blocks.headers), bool)).leaf_rows(clade_axis(*genomes))
     return kimura_distances(bases)
 
 

@@ -5,14 +5,15 @@ genome collects its spans from the shards. The ranges follow from counts of rows
 whatever the order of the blocks, the number of files and the number of ranks.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cgp_mpi.synteny.axis import Axis, Contigs
+from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.blocks import BlockFile, Blocks, join_blocks, row_ends, write_arrays
 from cgp_mpi.synteny.index import AlignmentIndex, Spans, spans_path
 from cgp_mpi.synteny.intervals import differs_from_previous, merge_intervals
@@ -20,8 +21,10 @@ from cgp_mpi.synteny.shards import choose_leaves, find_spans, sort_blocks, sort_
 
 SHARD_RUNS = 1 << 20  # about the most ungapped runs in a shard
 TILE = 1 << 17  # positions; shards hold whole tiles of anchors
-BUNDLE_SIZES = 1 << np.arange(12, 16)  # positions; they divide TILE
+TILE_RUNS = 1024  # runs that each tile counts for besides its own, which bounds the bundles of a shard
+BUNDLE_SIZES = (4096, 8192, 16384, 32768)  # positions; they divide TILE
 SPAN_TARGET = 1 << 20  # bundles grow until a clade has about this many spans
+BUNDLE_BASES = 1 << 19  # but beyond the second size, not to more bases over all genomes: a region needs several
 
 RunTasks = Callable[..., list[Any]]  # run(function, tasks, label=...) gives the results in order
 
@@ -47,7 +50,21 @@ class Shard(NamedTuple):
     anchored_bases: np.ndarray  # per genome
 
 
-def write_batch(path: Path, blocks: Blocks) -> Batch:
+def write_batches(parts: Iterable[Blocks], folder: Path, name: str) -> list[Batch]:
+    """Write a stream of blocks in files of bounded size."""
+    batches: list[Batch] = []
+    pending, runs = [], 0
+    for part in chain(parts, [None]):
+        if part is not None:
+            pending.append(part)
+            runs += len(part.runs)
+        if runs >= SHARD_RUNS or (part is None and runs):
+            batches.append(_write_batch(folder / f"{name}.{len(batches)}.blocks", join_blocks(pending)))
+            pending, runs = [], 0
+    return batches
+
+
+def _write_batch(path: Path, blocks: Blocks) -> Batch:
     tiles = blocks.anchors()["start"] // TILE
     order = np.argsort(tiles, kind="stable")
     if (np.diff(tiles) < 0).any():
@@ -59,10 +76,8 @@ def write_batch(path: Path, blocks: Blocks) -> Batch:
 
 def build_index(batches: Sequence[Batch], genomes: Sequence[Contigs], folder: Path, run: RunTasks) -> AlignmentIndex:
     """Sort the batches into shards in `folder`, and delete them."""
-    axis = Axis(genomes)
-    bundle_size = BUNDLE_SIZES[np.searchsorted(BUNDLE_SIZES[:-1], axis.lengths.sum() // SPAN_TARGET)]
     sources = list(enumerate(_shard_sources(batches)))
-    shards: list[Shard] = run(partial(_write_shard, axis, folder, bundle_size), sources, label="Sorting the alignment")
+    shards: list[Shard] = run(partial(_write_shard, genomes, folder), sources, label="Sorting the alignment")
     aligned = run(partial(_write_spans, shards, folder), range(len(genomes)), label="Indexing the alignment")
     for batch in batches:
         batch.file.path.unlink()
@@ -73,7 +88,7 @@ def build_index(batches: Sequence[Batch], genomes: Sequence[Contigs], folder: Pa
         folder,
         [shard.file for shard in shards],
         sum(shard.bundle_count for shard in shards),
-        axis.genome_origins,
+        clade_axis(*genomes).genome_origins,
         np.array(aligned),
         sum((shard.anchored_bases for shard in shards), np.zeros(len(genomes), np.int64)),
     )
@@ -84,7 +99,7 @@ def _shard_sources(batches: Sequence[Batch]) -> list[list[tuple[BlockFile, int, 
     if not batches:
         return []
     tiles, tile_of = np.unique(np.concatenate([batch.tiles for batch in batches]), return_inverse=True)
-    runs = np.bincount(tile_of, np.concatenate([batch.runs for batch in batches]))
+    runs = np.bincount(tile_of, np.concatenate([batch.runs for batch in batches])) + TILE_RUNS
     first_tiles = tiles[differs_from_previous((np.cumsum(runs) - runs) // SHARD_RUNS)]
     sources: list[list[tuple[BlockFile, int, int]]] = [[] for _ in first_tiles]
     for batch in batches:
@@ -94,13 +109,18 @@ def _shard_sources(batches: Sequence[Batch]) -> list[list[tuple[BlockFile, int, 
     return sources
 
 
-def _write_shard(
-    axis: Axis, folder: Path, bundle_size: int, task: tuple[int, list[tuple[BlockFile, int, int]]]
-) -> Shard:
+def _bundle_size(axis: Axis) -> int:
+    largest = max(BUNDLE_BASES // len(axis.genomes), BUNDLE_SIZES[1])
+    sizes = [size for size in BUNDLE_SIZES if size <= largest]
+    return next((size for size in sizes if size * SPAN_TARGET >= axis.lengths.sum()), sizes[-1])
+
+
+def _write_shard(genomes: Sequence[Contigs], folder: Path, task: tuple[int, list[tuple[BlockFile, int, int]]]) -> Shard:
     number, sources = task
+    axis = clade_axis(*genomes)
     blocks = sort_blocks(join_blocks([file.read(first, end)[0] for file, first, end in sources]))
     choose_leaves(blocks, axis)
-    spans, anchors = find_spans(blocks, bundle_size), blocks.anchors()
+    spans, anchors = find_spans(blocks, _bundle_size(axis)), blocks.anchors()
     covered_starts, covered_ends, _ = merge_intervals(blocks.rows["start"], row_ends(blocks.rows))
     path = folder / f"shard{number}.blocks"
     write_arrays(path.with_suffix(".spans"), np.column_stack(spans))

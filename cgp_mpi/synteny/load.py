@@ -6,7 +6,7 @@ import numpy as np
 
 from cgp_mpi.core.dna import BASE_BITS, UNKNOWN, GeneticCode, reverse_complement
 from cgp_mpi.core.region import PADDING, SEGMENT, Alignment, Region
-from cgp_mpi.synteny.axis import Axis, Contigs
+from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.blocks import row_ends
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.intervals import merge_intervals, overlapping_pairs
@@ -34,7 +34,7 @@ def load_region(
         parts += genomes[genome].fetch(contig, start, end), padding
         offset += end - start + PADDING
     segments = segments[np.lexsort((segments["start"], segments["contig"], segments["genome"]))]
-    alignment = _load_alignment(segments, offset, Axis(genomes), index) if index else None
+    alignment = _load_alignment(segments, offset, clade_axis(*genomes), index) if index else None
     return Region(plan.number, segments, np.concatenate(parts), alignment)
 
 

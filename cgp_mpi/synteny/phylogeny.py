@@ -10,7 +10,7 @@ from cgp_mpi.synteny.axis import Contigs
 from cgp_mpi.synteny.distances import Distances, measure_distances
 from cgp_mpi.synteny.index import AlignmentIndex
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 MIN_BRANCH = 1e-4  # substitutions per site
 UNKNOWN_DISTANCE = 1.0  # substitutions per site, between genomes that no chain of aligned pairs connects
@@ -30,14 +30,14 @@ def estimate_tree(
     """The given tree if its lengths suit the alignment; else its topology, or failing that a new one, with new ones."""
     distances = measure_distances(index, genomes)
     if tree is None:
-        log.info("Estimated the tree from the alignment")
+        logger.info("Estimated the tree from the alignment")
         return build_tree(distances)
     if not lengths_usable:
-        log.info("Estimated branch lengths from the alignment: the tree's are not substitutions per site")
+        logger.info("Estimated branch lengths from the alignment: the tree's are not substitutions per site")
     elif 1 / LENGTH_TOLERANCE <= (ratio := length_ratio(tree, distances)) <= LENGTH_TOLERANCE:
         return tree
     else:
-        log.info("Estimated branch lengths from the alignment: the tree's are %.3g times what it shows", ratio)
+        logger.info("Estimated branch lengths from the alignment: the tree's are %.3g times what it shows", ratio)
     return fit_lengths(tree, distances)
 
 

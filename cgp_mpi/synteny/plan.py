@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.synteny.axis import Axis, Contigs
+from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.intervals import best_of_each, differs_from_previous, split_evenly
 from cgp_mpi.synteny.places import Pieces, place_pieces
@@ -54,31 +54,30 @@ def plan_regions(
     genomes: Sequence[Contigs], index: AlignmentIndex | None, settings: SyntenySettings
 ) -> list[RegionPlan]:
     """Regions that together own every base once, with as many bases as possible beside their homologs."""
-    axis = Axis(genomes)
+    axis = clade_axis(*genomes)
     size = max(settings.region_size, settings.region_size_per_genome * len(genomes) if index else 0)
     pieces = place_pieces(axis, index, size // PIECES_PER_REGION, settings.flank_size)
     regions = _fill_regions(pieces, size, size * CELLS_PER_BASE / len(genomes))
     regions = _absorb_short_segments(pieces, regions, min(settings.flank_size, size // PIECES_PER_REGION))
     columns = np.bincount(regions, pieces.columns)
-
     first, last = _join_pieces(pieces, regions)
     starts, ends, source = split_evenly(pieces.start[first], pieces.end[last], settings.segment_size)
-    owned = np.empty(len(starts), OWNED)
-    owned["genome"], owned["contig"], owned["start"] = axis.locate(starts)
-    owned["end"] = owned["start"] + ends - starts
-    contig = axis.contig_at(starts)
-    flanks = np.minimum([owned["start"], axis.lengths[contig] - owned["end"]], settings.flank_size).sum(axis=0)
     regions = regions[first][source]
-    costs = np.bincount(regions, ends - starts + flanks + SEGMENT_COST, len(columns))
-    costs += CELL_COST * len(genomes) * columns
-
     order = np.argsort(regions, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(regions[order])) + 1)
     return [
-        RegionPlan(number, owned[group], settings.flank_size, int(columns[region]), float(costs[region]))
+        _make_plan(number, axis, starts[group], ends[group], settings.flank_size, int(columns[regions[group[0]]]))
         for number, group in enumerate(groups)
-        for region in regions[group[:1]]
     ]
+
+
+def _make_plan(number: int, axis: Axis, starts: np.ndarray, ends: np.ndarray, flank: int, columns: int) -> RegionPlan:
+    owned = np.empty(len(starts), OWNED)
+    owned["genome"], owned["contig"], owned["start"] = axis.locate(starts)
+    owned["end"] = owned["start"] + ends - starts
+    flanks = np.minimum([owned["start"], axis.lengths[axis.contig_at(starts)] - owned["end"]], flank)
+    cost = (ends - starts + SEGMENT_COST).sum() + flanks.sum() + CELL_COST * len(axis.genomes) * columns
+    return RegionPlan(number, owned, flank, columns, float(cost))
 
 
 def _fill_regions(pieces: Pieces, most_bases: float, most_columns: float) -> np.ndarray:
