@@ -34,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
     predicted, reference = _read(args.prediction), _read(args.reference)
     if not reference:
         raise InputError(f"{args.reference}: has no CDS; the reference must list coding genes")
+    if not predicted:
+        logger.warning("%s: has no CDS", args.prediction)
     require_common_contig(args.prediction, _contigs(predicted), _contigs(reference), str(args.reference))
     if unknown and unknown.keys().isdisjoint(_contigs(predicted + reference)):
         logger.warning("%s: has no effect, for it names no contig that has genes; check the spelling", args.ignore)

@@ -70,7 +70,7 @@ class Entry:
         return self.node.value
 
     def choice(self, choices: Collection[str]) -> str:
-        text = self.text().lower()
+        text = self.text().strip().lower()
         if text not in choices:
             raise self.error(f"{excerpt(self.text())} is not a choice; {suggestion(text, choices)}")
         return text

@@ -29,7 +29,8 @@ def read_annotation(path: Path, genome: Genome | None = None, code: GeneticCode 
     """The coding transcripts of a file.
 
     With a genome and its code, only intact and complete ones, their stop codon included however the
-    file has it. Without, all that have a strand, joined to their stop_codon lines.
+    file has it. Without, all that have a strand, joined to their stop_codon lines; `has_start` and
+    `has_stop` then tell only whether the phase and the length allow one.
     """
     contigs = genome.names if genome else []
     drafts = read_genbank_drafts(path, set(contigs)) if is_genbank(path) else read_gff_drafts(path)

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.genes import Span
 from cgp_mpi.formats.draft import Draft
+from cgp_mpi.formats.gff import MAX_COORDINATE
 from cgp_mpi.formats.text import open_text
 
 _EXCERPT_NAME = re.compile(r"(.+)_(\d{1,10})-(\d{1,10})")  # CONTIG_FIRST-LAST, as in AUGUSTUS training files
@@ -53,10 +54,18 @@ def read_genbank_drafts(path: Path, contigs: Container[str]) -> list[Draft]:
     with open_text(path) as text:
         for line, record in read_records(path, text):
             features = [feature for feature in record.features if feature.type in ("CDS", "mRNA")]
-            if any(feature.location is None for feature in features):
-                raise InputError(f"{path}, line {line}: a CDS or mRNA of this record has an invalid location; fix it")
+            if not all(_is_inside(feature.location, record) for feature in features):
+                raise InputError(
+                    f"{path}, line {line}: a CDS or mRNA location is malformed or beyond the record; fix it"
+                )
             drafts += _record_drafts(record.id, features, *_place(record, contigs))
     return drafts
+
+
+def _is_inside(location: Any, record: Any) -> bool:
+    if location is None or not all(isinstance(end, int) for part in location.parts for end in (part.start, part.end)):
+        return False
+    return all(0 <= part.start < part.end <= (MAX_COORDINATE if part.ref else len(record)) for part in location.parts)
 
 
 def _place(record: Any, contigs: Container[str]) -> tuple[str, int]:

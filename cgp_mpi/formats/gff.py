@@ -13,7 +13,6 @@ MAX_COORDINATE = 2**40
 _STRANDS = {"+": 1, "-": -1, ".": 0, "?": 0}
 _PHASES = {"0": 0, "1": 1, "2": 2}
 _NOT_FEATURES = ("#", "track ", "browser ")
-_SEQUENCE_STARTS = ("##FASTA", ">")
 _ATTRIBUTE = re.compile(r'([^\s;="]+)(?:\s*=([^;]*)|\s+"([^"]*)"|\s+([^;]*))?')
 
 
@@ -35,7 +34,7 @@ def read_features(path: Path, kinds: Container[str] | None = None) -> Iterator[F
     """The features of a file, up to any sequence at its end; only those of `kinds` (lower case), if given."""
     with open_text(path) as text:
         for number, line in enumerate(text, 1):
-            if line.startswith(_SEQUENCE_STARTS):
+            if line.startswith("##FASTA") or (line.startswith(">") and number > 1):
                 return
             if line.startswith(_NOT_FEATURES) or line.isspace():
                 continue

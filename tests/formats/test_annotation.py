@@ -108,6 +108,7 @@ WITHOUT_UTRS = {
     "BRAKER": gff(("gene", "gene", "g@"), ("transcript", "gene", "t@"), ("CDS", "cds", GTF), ("exon", "cds", GTF)),
     "AUGUSTUS": gff(("CDS", "stopless", GTF), ("stop_codon", "stop", GTF)) + "# protein sequence = [MAKA]\n",
     "JGI": gff(("CDS", "cds", 'name "t@_#_1"; proteinId @; exonNumber 1'), ("stop_codon", "stop", 'name "t@_#_1"')),
+    "h5-to-gff": gff(("mRNA", "gene", "ID=a.g@.t1;Parent=a.g@"), ("CDS", "cds", "Parent=a.g@.t1")),
     "shared ID": gff(("CDS", "cds", "ID=t@")),
     "GFF2": gff(("CDS", "cds", "t@")),
     "NCBI without mRNAs": gff(("CDS", "cds", 'gene_id "g@"; transcript_id "unknown_transcript_1";')),
@@ -246,10 +247,12 @@ def test_what_gffread_writes_gives_the_same_genes(read, options):
         (line("CDS", 0, 9, GTF), "positions count from 1"),
         (line("CDS", 1, "1e3", GTF), "two whole positions"),
         (line("CDS", 1, 9, "."), "line 1: the CDS names no transcript"),
+        (">c1\nACGT\n", "line 1: '>c1' is not a GFF"),
         (genbank()[:-30], "truncated"),
+        (genbank().replace("..105", ".." + "9" * 30), "beyond the record"),
         (genbank().replace("21..27", "21..x"), "line 1: "),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_bad_files_are_refused(read, text, message):
     with pytest.raises(InputError, match=message):
