@@ -1,7 +1,7 @@
 """Genomes: a FASTA file is streamed once into a store, from which any interval can be read.
 
 A store is one file: a byte for each base (core.dna codes), the contig table as JSON, and the
-table's offset as eight bytes.
+table's offset as eight bytes. A joined store has only the table, which points into other stores.
 """
 
 import hashlib
@@ -22,7 +22,7 @@ from cgp_mpi.core.genes import Span
 from cgp_mpi.formats.genbank import is_genbank, read_records
 from cgp_mpi.formats.text import excerpt, open_text
 
-STORE_VERSION = 1
+STORE_VERSION = 2
 CHUNK_LENGTH = 1 << 18  # characters read at a time
 MAX_HEADER_LENGTH = 1 << 20  # characters
 MAX_CONTIG_LENGTH = 2**31 - 2**16  # bases; positions fit 32 bits, and one system call reads a whole contig
@@ -40,7 +40,8 @@ _SPACE = b" \t\n"
 class _Contigs(NamedTuple):
     names: list[str]
     lengths: np.ndarray
-    offsets: np.ndarray  # of each contig's first base in the store
+    files: list[str]  # the store that has each contig's bases
+    offsets: np.ndarray  # of each contig's first base there
     numbers: dict[str, int]
 
 
@@ -50,8 +51,11 @@ def _contigs_of(store: Path) -> _Contigs:
         file.seek(-_OFFSET_BYTES, os.SEEK_END)
         file.seek(int.from_bytes(file.read(), "little"))
         table = json.loads(file.read()[:-_OFFSET_BYTES])
-    lengths = np.array(list(table.values()), np.int64)
-    return _Contigs(list(table), lengths, np.cumsum(lengths) - lengths, {name: i for i, name in enumerate(table)})
+    names = [name for part in table.values() for name in part]
+    files = [path for file, part in table.items() for path in [file or str(store)] * len(part)]
+    lengths = [np.array(list(part.values()), np.int64) for part in table.values()]
+    offsets = np.concatenate([np.cumsum(each) - each for each in lengths])
+    return _Contigs(names, np.concatenate(lengths), files, offsets, {name: i for i, name in enumerate(names)})
 
 
 @dataclass(frozen=True)
@@ -79,10 +83,10 @@ class Genome:
         if not 0 <= start <= end <= contigs.lengths[contig]:
             raise IndexError(f"{start} to {end} is outside {contigs.names[contig]} ({contigs.lengths[contig]} bases)")
         codes = np.empty(end - start, np.uint8)
-        descriptor = os.open(self.store, os.O_RDONLY)
+        descriptor = os.open(contigs.files[contig], os.O_RDONLY)
         try:
             if os.preadv(descriptor, [codes.data], contigs.offsets[contig] + start) != end - start:
-                raise OSError(f"{self.store} is truncated; delete it and run again")
+                raise OSError(f"{contigs.files[contig]} is truncated; delete it and run again")
         finally:
             os.close(descriptor)
         return codes
@@ -100,8 +104,26 @@ def index_genome(fasta: Path, folder: Path) -> Genome:
         store = folder.absolute() / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.genome"
         if not store.exists():
             folder.mkdir(parents=True, exist_ok=True)
-            with replacing(store) as temporary, open(temporary, "wb") as file:
-                _write_store(fasta, _read_pieces(fasta, text), file)
+            write_store(fasta, text, store)
+    return Genome(store)
+
+
+def write_store(fasta: Path, text: TextIO, store: Path) -> None:
+    """Store the records in `text`, which comes from `fasta`."""
+    lengths: dict[str, int] = {}
+    with replacing(store) as temporary, open(temporary, "wb") as file:
+        for name, codes in _read_pieces(fasta, text):
+            lengths[name] = lengths.get(name, 0) + file.write(codes)
+            if lengths[name] > MAX_CONTIG_LENGTH:
+                raise InputError(f"{fasta}: contig {name!r} has over {MAX_CONTIG_LENGTH:,} bases; split it at a gap")
+        _write_table({"": lengths}, file)
+
+
+def join_stores(parts: Iterable[Genome], store: Path) -> Genome:
+    """A genome with the contigs of all the parts, whose bases stay where they are."""
+    table = {str(part.store): dict(zip(part.names, part.lengths.tolist(), strict=True)) for part in parts}
+    with replacing(store) as temporary, open(temporary, "wb") as file:
+        _write_table(table, file)
     return Genome(store)
 
 
@@ -132,13 +154,9 @@ def survey_genome(fasta: Path, limit: int = SURVEY_LENGTH) -> Survey:
     return Survey(lengths, complete, round(seen / share_read), masked / seen, unknown / seen)
 
 
-def _write_store(fasta: Path, pieces: Iterable[tuple[str, bytes]], file: BinaryIO) -> None:
-    lengths: dict[str, int] = {}
-    for name, codes in pieces:
-        lengths[name] = lengths.get(name, 0) + file.write(codes)
-        if lengths[name] > MAX_CONTIG_LENGTH:
-            raise InputError(f"{fasta}: contig {name!r} has over {MAX_CONTIG_LENGTH:,} bases; split it at a gap")
-    file.write(json.dumps(lengths).encode() + file.tell().to_bytes(_OFFSET_BYTES, "little"))
+def _write_table(table: dict[str, dict[str, int]], file: BinaryIO) -> None:
+    """Contig lengths by the store that has their bases; the empty name is this one."""
+    file.write(json.dumps(table).encode() + file.tell().to_bytes(_OFFSET_BYTES, "little"))
 
 
 def _read_pieces(path: Path, text: TextIO) -> Iterator[tuple[str, bytes]]:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ from cgp_mpi.core.genes import Span
 from cgp_mpi.core.region import Region
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.formats.annotation import describe_skipped
-from cgp_mpi.formats.fasta import Genome, index_genome
+from cgp_mpi.formats.fasta import Genome
+from cgp_mpi.formats.fasta_parts import index_part, join_parts, split_fasta
 from cgp_mpi.formats.maf import index_alignment
 from cgp_mpi.formats.newick import read_tree
 from cgp_mpi.parallel.pool import Pool
@@ -24,9 +26,9 @@ from cgp_mpi.pipeline.annotations import AnnotationStore, read_exclusions, store
 from cgp_mpi.pipeline.fingerprints import InputKeys
 from cgp_mpi.pipeline.work import build_store, checkpoint, stage_folder
 from cgp_mpi.prediction.guide import Guide
-from cgp_mpi.synteny.phylogeny import estimate_tree
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.load import load_region
+from cgp_mpi.synteny.phylogeny import estimate_tree
 from cgp_mpi.synteny.plan import RegionPlan, plan_regions
 
 logger = logging.getLogger(__name__)
@@ -94,10 +96,14 @@ def _build(task: tuple[Path, Callable[[Path], Any]]) -> Any:
 
 
 def _index_genomes(config: Config, pool: Pool, folder: Path) -> list[Genome]:
-    paths = config.genomes.values()
-    builders = {number: partial(index_genome, path) for number, path in enumerate(paths)}
-    stores = build_stores(builders, [path.stat().st_size for path in paths], "Reading genomes", pool, folder)
-    genomes = list(stores.values())
+    splits = [(path, split_fasta(path)) for path in config.genomes.values()]
+    tasks = [(path, part) for path, parts in splits for part in parts]
+    builders = {number: partial(index_part, *task) for number, task in enumerate(tasks)}
+    stores = iter(build_stores(builders, [len(part) for _, part in tasks], "Reading genomes", pool, folder).values())
+    genomes = [
+        build_store(folder / f"genome{number}", partial(join_parts, path, list(islice(stores, len(parts)))))
+        for number, (path, parts) in enumerate(splits)
+    ]
     bases, contigs = sum(int(genome.lengths.sum()) for genome in genomes), sum(len(each.names) for each in genomes)
     logger.info(f"Genomes: {len(genomes):,}, with {bases:,} bases; contigs: {contigs:,}")
     return genomes
