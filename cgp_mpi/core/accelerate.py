@@ -1,4 +1,8 @@
-"""The JIT policy: how kernels are compiled."""
+"""The JIT policy: how kernels are compiled.
+
+Kernels allocate nothing and return only numbers: they fill their caller's arrays. That lets them go
+without numba's reference counts, which would cost more than the work of most inner loops.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -13,7 +17,7 @@ _COMPILING = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
-from cgp_mpi.crf.exons import EXON, exon_terms, linear_scores
+from cgp_mpi.crf.exons import EXON, IRREGULAR, exon_terms, linear_scores
 from cgp_mpi.crf.features import Features, describe_exons
 from cgp_mpi.crf.graph import NO_INTRONS, GeneGraph, build_graph, item_scores, potential_terms, stretch_numbers
 from cgp_mpi.crf.network import apply_network
 from cgp_mpi.crf.parameters import ACCEPTOR, DONOR, SITE_KINDS, START, STOP, GeneModel, IntronWeights, Refinement
 from cgp_mpi.crf.paths import exon_posteriors
-from cgp_mpi.crf.screen import Limits, screen_exons
+from cgp_mpi.crf.screen import REACH, Limits, screen_exons
 from cgp_mpi.crf.sites import Sites
 from cgp_mpi.crf.strand import Piece, Strand, intron_features, on_strand
 
@@ -31,7 +31,9 @@ class Scored(NamedTuple):
     closings: np.ndarray  # float64[stretches, 2]: the potential at the stretch's end, on each strand
 
     def take(self, rows: np.ndarray) -> "Scored":
-        return self._replace(exons=self.exons.take(rows), score=self.score[rows], potential=self.potential.take(rows, 0))
+        return self._replace(
+            exons=self.exons.take(rows), score=self.score[rows], potential=self.potential.take(rows, 0)
+        )
 
     def graph(self, introns: IntronWeights, code: GeneticCode, supported: np.ndarray = NO_INTRONS) -> GeneGraph:
         return build_graph(self.exons, self.stretches, len(introns.length) - 1, code.is_stop, supported)
@@ -41,26 +43,38 @@ class Scored(NamedTuple):
         return item_scores(graph, self.score + shares, introns, self.closings)
 
 
-def screen(strands: Strands, model: GeneModel, code: GeneticCode, limits: Limits, supported: np.ndarray) -> np.ndarray:
-    """The exons of both strands that come within the margin. `supported` sites, SUPPORTED_SITE, get their bonus."""
+def join_scored(parts: list[Scored]) -> Scored:
+    nothing = Scored(np.empty(0, EXON), np.empty(0), np.empty((0, 2)), np.empty((0, 2), np.int64), np.empty((0, 2)))
+    return Scored(*(np.concatenate(arrays, dtype=arrays[0].dtype) for arrays in zip(nothing, *parts, strict=True)))
+
+
+def screen(strands: Strands, model: GeneModel, code: GeneticCode, shortest: int, supported: np.ndarray) -> np.ndarray:
+    """The exons of both strands that come within the model's margin, single ones from `shortest` bases."""
+    limits = Limits(float(model.pruning.margin), REACH, shortest)
     found = [screen_exons(strand, model, code.is_stop, _sites_on(strand, supported), limits) for strand in strands]
     return np.concatenate(found, dtype=EXON)
 
 
-def rough_posteriors(
-    piece: Piece, strands: Strands, model: GeneModel, code: GeneticCode, exons: np.ndarray, supported: np.ndarray
-) -> np.ndarray:
-    """Posteriors under the linear scores alone, with every supported site taken as regular."""
+def likely_exons(
+    piece: Piece, strands: Strands, model: GeneModel, code: GeneticCode, shortest: int, supported: np.ndarray = NO_SITES
+) -> tuple[np.ndarray, np.ndarray]:
+    """The exons that survive pruning, and their posteriors under the linear scores.
+
+    `supported` sites get their bonus, and are taken as regular.
+    """
+    exons = screen(strands, model, code, shortest, supported)
     score = linear_scores(model.exons, exons, exon_terms(strands, model.motifs, code.is_stop, exons))
     if len(supported):
         score += _site_bonuses(exons, supported)
-        exons["head"] %= 32
-        exons["tail"] %= 32
+        exons["head"] %= IRREGULAR
+        exons["tail"] %= IRREGULAR
     rate, origin = model.introns.per_base[0], piece.stretches[stretch_numbers(piece.stretches, exons), 0]
     potential = rate * np.stack([exons["start"] - origin, exons["end"] - origin], axis=1)
     scored = Scored(exons, score, potential, piece.stretches, rate * np.diff(piece.stretches).repeat(2, axis=1))
     graph = scored.graph(model.introns, code)
-    return exon_posteriors(graph, scored.items(graph, model.introns))
+    posterior = exon_posteriors(graph, scored.items(graph, model.introns))
+    likely = np.flatnonzero(posterior >= model.pruning.posterior)
+    return exons.take(likely), posterior[likely]
 
 
 def score_exons(piece: Piece, strands: Strands, model: GeneModel, code: GeneticCode, exons: np.ndarray) -> Scored:

@@ -3,8 +3,18 @@
 import numpy as np
 
 from cgp_mpi.core.accelerate import kernel, subroutine
-from cgp_mpi.crf.parameters import ACCEPTOR, CONTENT_SCALE, DONOR, SITE_KINDS, START, STOP, ExonWeights, Motifs
-from cgp_mpi.crf.sites import has_consensus, motif_score
+from cgp_mpi.crf.parameters import (
+    ACCEPTOR,
+    CONTENT_SCALE,
+    DONOR,
+    MIN_EXON,
+    SITE_KINDS,
+    START,
+    STOP,
+    ExonWeights,
+    Motifs,
+)
+from cgp_mpi.crf.sites import has_consensus, is_unknown_codon, motif_score
 from cgp_mpi.crf.strand import MASKED_BASES, Strand, stretch_around, word_at
 
 EXON = np.dtype(
@@ -52,6 +62,14 @@ def exon_keys(exons: np.ndarray) -> np.ndarray:
     return (exons["start"] * MAX_EXON + exon_lengths(exons)) * 32 + flags
 
 
+def moved(rows: np.ndarray, shift: np.ndarray | int) -> np.ndarray:
+    """A copy of exons or introns with `shift` added to their coordinates."""
+    copy = rows.copy()
+    copy["start"] += shift
+    copy["end"] += shift
+    return copy
+
+
 def distinct_exons(*tables: np.ndarray) -> np.ndarray:
     """The exons of all tables, once each, sorted by key."""
     exons = np.concatenate(tables, dtype=EXON)
@@ -76,6 +94,14 @@ def exon_terms(strands: tuple[Strand, Strand], motifs: Motifs, is_stop: np.ndarr
     for strand in strands:
         _measure(strand, motifs, is_stop, exons, terms)
     return terms
+
+
+def possible_exons(strands: tuple[Strand, Strand], is_stop: np.ndarray, exons: np.ndarray, strict: bool) -> np.ndarray:
+    """The exons that lie in one stretch, in an open frame, with their start and stop; if `strict`, their splice sites too."""
+    possible = np.zeros(len(exons), bool)
+    for strand in strands:
+        _check(strand, is_stop, exons, strict, possible)
+    return exons[possible]
 
 
 def linear_scores(weights: ExonWeights, exons: np.ndarray, terms: np.ndarray) -> np.ndarray:
@@ -134,6 +160,30 @@ def _measure(strand: Strand, motifs: Motifs, is_stop: np.ndarray, exons: np.ndar
             else:
                 exon["head"] = _split_word(strand.words, five + -phase % 3, -phase % 3, regular)
         terms[i, MASKED_TERM] = strand.counts[three, MASKED_BASES] - strand.counts[five, MASKED_BASES]
+
+
+@kernel
+def _check(strand: Strand, is_stop: np.ndarray, exons: np.ndarray, strict: bool, possible: np.ndarray) -> None:
+    for i in range(len(exons)):
+        exon = exons[i]
+        five, three = span_on_strand(strand, exon)
+        low, high = stretch_around(strand.stretches, five)
+        if exon["reverse"] != strand.reverse or not (
+            low <= five and three <= high and MIN_EXON <= three - five < MAX_EXON
+        ):
+            continue
+        phase, has_start, has_stop = np.int64(exon["phase"]), exon["has_start"], exon["has_stop"]
+        good = not (has_start and phase) and not (has_stop and (phase + three - five) % 3)
+        if has_start or (strict and five > low):
+            good &= has_consensus(strand.words, is_stop, START if has_start else ACCEPTOR, five)
+        if has_stop or (strict and three < high):
+            good &= has_consensus(strand.words, is_stop, STOP if has_stop else DONOR, three)
+        end = five + -phase % 3 + 3
+        while good and end <= three - 3 * has_stop:
+            codon = word_at(strand.words, end - 1, 3)
+            good = not (is_stop[codon] if codon >= 0 else is_unknown_codon(strand.sequence, end))
+            end += 3
+        possible[i] = good
 
 
 @kernel

@@ -57,7 +57,9 @@ def describe_exons(
 @subroutine
 def _sum(sums: np.ndarray, column: int, start: int, end: int, low: int, high: int) -> float:
     """A column's total over the part of a window that lies between `low` and `high`."""
-    return float(sums[np.uint64(max(low, min(end, high))), column] - sums[np.uint64(min(high, max(start, low))), column])
+    return float(
+        sums[np.uint64(max(low, min(end, high))), column] - sums[np.uint64(min(high, max(start, low))), column]
+    )
 
 
 @subroutine
@@ -171,7 +173,10 @@ def _describe_exons(
             row[n + 2] = _squash(_sum(content, frame, five - min(2 * width, upstream), five, low, high) / CONTENT_SCALE)
             beyond = three + min(2 * width, downstream)
             row[n + 3] = _squash(_sum(content, frame, three, beyond, low, high) / CONTENT_SCALE)
-        row[41], row[42] = _best_frame(content, five - 90, five, low, high), _best_frame(content, three, three + 90, low, high)
+        row[41], row[42] = (
+            _best_frame(content, five - 90, five, low, high),
+            _best_frame(content, three, three + 90, low, high),
+        )
 
         peak, fall, repeats, previous, next_start = content[five, frame], 0, 0, -1, length
         for at in range(first_codon + 2, min(codons_end, five + 6000), 3):

@@ -133,7 +133,9 @@ def _find_ends(exons: np.ndarray, stretches: np.ndarray) -> _Ends:
     five, three = exons["phase"] + 3 * reverse, end_phases(exons) + 3 * reverse
     entries = exons["start"] * 32 + np.where(left, SPLICED_ENTRY + np.where(reverse, three, five), PLAIN_ENTRY)
     exits = exons["end"] * 32 + np.where(right, SPLICED_EXIT + np.where(reverse, five, three), PLAIN_EXIT)
-    keys, end_of = np.unique(np.concatenate([entries, exits, (stretches * 32 + [OPENING, CLOSING]).ravel()]), return_inverse=True)
+    keys, end_of = np.unique(
+        np.concatenate([entries, exits, (stretches * 32 + [OPENING, CLOSING]).ravel()]), return_inverse=True
+    )
     entry_of, exit_of = end_of[: len(exons)], end_of[len(exons) : 2 * len(exons)]
     word = np.zeros(len(keys), np.uint8)
     word[entry_of] = np.where(reverse, exons["tail"], exons["head"])

@@ -26,6 +26,7 @@ class Content(NamedTuple):
     gc_bounds: np.ndarray  # float64[classes - 1]: the GC fractions at which the class changes
     gc_window: int  # bases
     table: np.ndarray  # int16[classes, 4096, 4]: as codon position 0, 1 or 2, and as intron
+    background: np.ndarray  # float32[classes, 4096]: log P as intergenic, which only tells how well a model fits
 
 
 class Motifs(NamedTuple):
@@ -66,6 +67,13 @@ class Refinement(NamedTuple):
     introns: IntronWeights
 
 
+class Pruning(NamedTuple):
+    """How far the linear scores are trusted to rule exons out."""
+
+    margin: float = 13.0  # nats by which an exon's best path may trail the best on its strand
+    posterior: float = 2e-5  # the least, of those within the margin
+
+
 class GeneModel(NamedTuple):
     """Everything that scores gene structures in one genome."""
 
@@ -73,6 +81,7 @@ class GeneModel(NamedTuple):
     motifs: Motifs
     exons: ExonWeights
     introns: IntronWeights  # of the pruning pass, which uses only the first of `per_base`
+    pruning: Pruning
     refinement: Refinement | None  # without it the linear scores are final
 
     @property

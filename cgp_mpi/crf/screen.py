@@ -103,7 +103,12 @@ def _length_score(introns: IntronWeights, length: float) -> float:
 
 @kernel
 def _sweep(
-    lattice: _Lattice, stretches: np.ndarray, introns: IntronWeights, direction: int, state: np.ndarray, exits: np.ndarray
+    lattice: _Lattice,
+    stretches: np.ndarray,
+    introns: IntronWeights,
+    direction: int,
+    state: np.ndarray,
+    exits: np.ndarray,
 ) -> None:
     """Fill `lattice.best[direction]`; direction 1 runs from the 3' end, where stops and donors open exons.
 
@@ -154,7 +159,9 @@ def _sweep(
                     best[i, frame] = arrival + lattice.score[i]
                     in_exon[frame] = max(in_exon[frame], best[i, frame] - step * lattice.coding[i, frame])
             else:
-                to_edge = introns.open_end[1 - direction] + introns.per_base[0] * abs(stretches[k, 1 - direction] - position)
+                to_edge = introns.open_end[1 - direction] + introns.per_base[0] * abs(
+                    stretches[k, 1 - direction] - position
+                )
                 for phase in range(3):
                     frame = (turn + 3 - phase) % 3
                     best[i, frame] = in_exon[frame] + step * lattice.coding[i, frame] + lattice.score[i]

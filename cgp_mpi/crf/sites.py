@@ -56,7 +56,9 @@ def _kinds_by_word(is_stop: np.ndarray) -> np.ndarray:
     """For each word of three bases either side of a position, a bit for each kind of site that may lie there."""
     before, after = np.divmod(np.arange(4096), 64)
     is_donor = (after >> 2 == 4 * G + T) | (after >> 2 == 4 * G + C)
-    bits = is_stop[before] << STOP | is_donor << DONOR | (after == ATG) << START | (before & 15 == 4 * A + G) << ACCEPTOR
+    bits = (
+        is_stop[before] << STOP | is_donor << DONOR | (after == ATG) << START | (before & 15 == 4 * A + G) << ACCEPTOR
+    )
     return bits.astype(np.uint8)
 
 
@@ -83,7 +85,7 @@ def find_sites(strand: Strand, motifs: Motifs, is_stop: np.ndarray, supported: S
 
 
 @subroutine
-def _is_unknown_codon(sequence: np.ndarray, end: int) -> bool:
+def is_unknown_codon(sequence: np.ndarray, end: int) -> bool:
     return (sequence[end - 1] & UNKNOWN) + (sequence[end - 2] & UNKNOWN) + (sequence[end - 3] & UNKNOWN) > UNKNOWN
 
 
@@ -98,7 +100,7 @@ def _scan(strand: Strand, is_stop: np.ndarray, kinds_by_word: np.ndarray, keys: 
                 kinds = np.int64(kinds_by_word[np.uint64(word & 4095)])
             else:
                 kinds = np.int64((position == low) << ACCEPTOR | (position == high) << DONOR)
-                kinds |= (position >= low + 3 and _is_unknown_codon(strand.sequence, position)) << STOP
+                kinds |= (position >= low + 3 and is_unknown_codon(strand.sequence, position)) << STOP
                 for kind in range(SITE_KINDS):
                     if position < high or kind == STOP:
                         kinds |= has_consensus(words, is_stop, kind, position) << kind

@@ -20,7 +20,10 @@ class Guide(Protocol):
         """Exons that must be candidates (crf.exons.EXON). Any without its signals or an open frame is dropped."""
 
     def introns(self) -> np.ndarray:
-        """Introns with a bonus (crf.graph.SUPPORTED_INTRON), of any length. Give each to one segment or more."""
+        """Introns with a bonus (crf.graph.SUPPORTED_INTRON), of any length.
+
+        One that starts in a segment may end past it, at start + length: stitching will join it up.
+        """
 
     def exon_scores(self, exons: np.ndarray) -> np.ndarray:
         """What to add to each of the region's candidates (EXON, sorted by start), those lifted in too.

@@ -1,0 +1,63 @@
+"""`model: auto` and `cgp-mpi train`: choosing what to learn from."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from cgp_mpi import __version__
+from cgp_mpi.config.schema import Config
+from cgp_mpi.evaluation.summary import accuracy_data, accuracy_table
+from cgp_mpi.evidence.utr_model import train_utr_model
+from cgp_mpi.model.files import SHIPPED, load_model
+from cgp_mpi.model.parameters import Model
+from cgp_mpi.parallel.pool import Pool
+from cgp_mpi.pipeline.examples import annotated_examples, fetcher, trusted_transcripts
+from cgp_mpi.pipeline.inputs import Inputs
+from cgp_mpi.training.examples import Example
+from cgp_mpi.training.genes import FOLDS, learn_genes
+
+logger = logging.getLogger(__name__)
+
+ENOUGH_GENES = 200  # trusted ones, for `auto` to train on them
+
+
+def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough: int = ENOUGH_GENES) -> Model:
+    """Train on the trusted genes if there are `enough`; otherwise adapt the best of `start_from` to the genomes."""
+    starts = {Path(each).name: load_model(each) for each in config.start_from or SHIPPED}
+    examples = annotated_examples(inputs, config.seed)
+    genes = sum(len(example.genes) for example in examples)
+    if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
+        return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())))
+    return next(iter(starts.values()))
+
+
+def _train_on_annotation(config: Config, inputs: Inputs, pool: Pool, examples: list[Example], start: Model) -> Model:
+    size = _size(examples)
+    logger.info(f"Training on {size['genes']:,} trusted genes in {size['bases']:,} bases")
+    learned = learn_genes(examples, inputs.code, config.settings.min_cds_length, config.seed, pool.map)
+    logger.info(f"Held-out accuracy in {FOLDS} folds, without the alignment:\n{accuracy_table(learned.accuracy)}")
+    richest = max(inputs.annotations, key=lambda genome: inputs.annotations[genome].transcript_count)
+    utr = train_utr_model(trusted_transcripts(inputs, richest), fetcher(inputs.genomes[richest]))
+    provenance = _provenance(config, "trained on annotations", start) | size
+    provenance["annotations"] = {name: [path.name for path in paths] for name, paths in config.annotations.items()}
+    provenance["held_out"] = accuracy_data(learned.accuracy)
+    return Model(learned.genes, learned.biases, start.comparative, utr, provenance)
+
+
+def _size(examples: list[Example]) -> dict[str, int]:
+    return {
+        "genes": sum(len(each.genes) for each in examples),
+        "bases": sum(len(each.piece.sequence) for each in examples),
+    }
+
+
+def _provenance(config: Config, method: str, start: Model) -> dict[str, Any]:
+    """Files are named without their folders, so that a model can be passed on."""
+    return {
+        "method": method,
+        "program_version": __version__,
+        "genomes": {name: path.name for name, path in config.genomes.items()},
+        "genetic_code": config.genetic_code,
+        "seed": config.seed,
+        "comparative": start.provenance.get("comparative", {}),
+    }

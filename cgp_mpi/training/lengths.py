@@ -1,0 +1,60 @@
+"""Exon and intron length scores, and the rates of each step of a gene, as a generative model has them."""
+
+import numpy as np
+
+from cgp_mpi.crf.exons import exon_kinds, exon_lengths
+from cgp_mpi.crf.parameters import INITIAL, INTERNAL, MIN_INTRON, SINGLE, TERMINAL, ExonWeights, IntronWeights
+from cgp_mpi.training.examples import Example
+
+LONGEST_EXON = 3000  # bases with a score of their own
+EXPLICIT_SHARE = 0.9  # of introns, that get a length score of their own
+EXPLICIT_RANGE = (300, 8000)  # bases
+CODING_WEIGHT = 0.5  # Markov chains overstate what they know
+MASKED_BASE = -0.04  # nats
+
+
+def estimate_lengths(examples: list[Example]) -> tuple[ExonWeights, IntronWeights]:
+    transcripts = [gene[0] for example in examples for gene in example.genes]
+    exons = np.concatenate(transcripts)
+    introns = np.concatenate([each["start"][1:] - each["end"][:-1] for each in transcripts])
+    sequence = sum(int(np.diff(each.piece.stretches).sum()) - each.unknown.bases for each in examples)
+    intergenic = max(sequence - sum(each.extents.bases for each in examples), 300 * len(transcripts))
+
+    kinds = exon_kinds(exons)
+    seen = np.bincount(kinds, minlength=4) + 1.0
+    entry = np.empty(4)
+    entry[[SINGLE, INITIAL]] = seen[[SINGLE, INITIAL]] / (2 * intergenic)
+    entry[[INTERNAL, TERMINAL]] = seen[[INTERNAL, TERMINAL]] / seen[[INTERNAL, TERMINAL]].sum()
+    entry[[SINGLE, TERMINAL]] *= 3  # given the frame, a third of all lengths can end at a stop
+    length = [_log_density(exon_lengths(exons)[kinds == kind], LONGEST_EXON, 300) for kind in range(4)]
+    terms = np.array([1, 1, 1, 1, CODING_WEIGHT, MASKED_BASE])
+    exon_weights = ExonWeights(terms, np.array(length) + np.log(entry)[:, None], np.full(4, -1 / 2000), np.zeros(3))
+
+    longest = int(np.clip(np.quantile(introns, EXPLICIT_SHARE) if len(introns) else 0, *EXPLICIT_RANGE))
+    excess = np.append(introns[introns > longest] - longest, longest)
+    rate = -1 / np.minimum(excess, np.quantile(excess, 0.98)).mean()
+    table = _log_density(introns, longest, 100) - rate * np.arange(longest + 1)
+    open_end = np.array([np.log((introns.sum() + 100) / (6 * intergenic)), 0.0])
+    return exon_weights, IntronWeights(table, np.array([rate, 0, 0, 0, 0]), open_end)
+
+
+def length_basis(lengths: np.ndarray, longest: int, knots: int, shortest: int = MIN_INTRON) -> np.ndarray:
+    """Hat functions, evenly spaced in log length, whose weights bend a table of length scores."""
+    place = np.interp(np.log(np.maximum(lengths, 1)), np.log([shortest, longest]), [0, knots - 1])
+    return np.maximum(0, 1 - np.abs(place[:, None] - np.arange(knots)))
+
+
+def _log_density(lengths: np.ndarray, longest: int, usual: float) -> np.ndarray:
+    """Log P(length) up to `longest`: Gaussian kernels in log length, wide where samples are few.
+
+    One very wide kernel at the `usual` length keeps every length possible.
+    """
+    logs = np.sort(np.log(lengths))
+    logs = logs[:: len(logs) // 5000 + 1]
+    rank, neighbours = np.arange(len(logs)), int(np.sqrt(len(logs))) + 1
+    spread = logs[np.minimum(rank + neighbours, len(logs) - 1)] - logs[np.maximum(rank - neighbours, 0)]
+    width = np.append(np.clip(spread / 2, (len(logs) + 1) ** -0.35, 0.6), 1.5)
+    grid = np.linspace(0, np.log(longest), 500)
+    kernels = np.exp(-0.5 * ((grid[:, None] - np.append(logs, np.log(usual))) / width) ** 2) / width
+    at = np.log(np.maximum(np.arange(longest + 1), 1))
+    return np.interp(at, grid, np.log(kernels.mean(axis=1) / np.sqrt(2 * np.pi))) - at
