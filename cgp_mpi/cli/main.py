@@ -1,6 +1,7 @@
 """The `cgp-mpi` command."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
@@ -9,6 +10,8 @@ from importlib import import_module
 from cgp_mpi import __version__
 from cgp_mpi.cli.reporting import run_command
 from cgp_mpi.cli.startup import tune_process
+from cgp_mpi.core.errors import InputError
+from cgp_mpi.formats.names import suggestion
 from cgp_mpi.parallel.signals import catch_stop_signals
 
 # Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
@@ -22,20 +25,28 @@ COMMANDS = {
     "motif": "search predicted proteins for a PROSITE pattern or regular expression",
     "example": "write a small real clade and its commented config",
 }
-COMMANDS_ON_RANKS = ("run", "train", "advise")
+COMMANDS_ON_RANKS = ("run", "check", "train", "advise")
 USAGE = "[mpirun -n RANKS] %(prog)s config.yaml\n       %(prog)s COMMAND ..."
 DESCRIPTION = "Predict the genes of every genome of a clade at once. Export the result with h5-to-gff."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
+    return run_command("cgp-mpi", partial(_dispatch, list(sys.argv[1:] if arguments is None else arguments)))
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments and arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        if arguments[0].isalpha() and not os.path.isfile(arguments[0]):
+            raise InputError(
+                f"{arguments[0]!r} is neither a config file nor a command; {suggestion(arguments[0], COMMANDS)}"
+            )
         arguments.insert(0, "run")
-    if arguments[0] in COMMANDS_ON_RANKS:
+    chosen = arguments[0] if arguments else ""
+    if chosen in COMMANDS_ON_RANKS:
         catch_stop_signals()
     tune_process()
-    args = _build_parser(arguments[0]).parse_args(arguments)
-    return run_command("cgp-mpi", partial(args.run_command, args))
+    args = _build_parser(chosen).parse_args(arguments)
+    return args.run_command(args)
 
 
 def _build_parser(chosen: str) -> argparse.ArgumentParser:

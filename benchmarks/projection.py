@@ -1,0 +1,122 @@
+"""Project the wall time for 12 vertebrate genomes on 16 to 1,024 ranks, from a measured one-rank run.
+
+usage: python -m benchmarks.projection RESULTS.h5
+
+Each round of tasks in the run is replayed through the real scheduler, grown to the larger input.
+Work of rank 0 alone grows with the bases, fixed costs included, so use the largest run that you
+have. It assumes a file system that keeps up, uncompressed genomes, and an alignment that is
+uncompressed or in many files.
+"""
+
+import argparse
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from benchmarks.simulation import simulate
+from cgp_mpi.parallel.channel import LONGEST_NAP_SECONDS
+from cgp_mpi.parallel.schedule import working_ranks
+from cgp_mpi.results.reader import Results
+
+RANKS = (16, 32, 64, 128, 256, 512, 1024)
+GENOMES = 12
+CHROMOSOME_MB = (
+    248,
+    242,
+    198,
+    190,
+    182,
+    171,
+    159,
+    156,
+    145,
+    138,
+    135,
+    134,
+    133,
+    114,
+    107,
+    102,
+    90,
+    83,
+    80,
+    64,
+    59,
+    57,
+    51,
+    47,
+)  # human
+CLADE_BASES = GENOMES * sum(CHROMOSOME_MB) * 1e6
+DISPATCH_SECONDS = 2e-4  # of rank 0, for each task; generous
+
+
+class Work(NamedTuple):
+    """One stage of the projected run."""
+
+    name: str
+    root_seconds: float
+    rounds: list[tuple[np.ndarray, np.ndarray]]  # the costs and the seconds of each round's tasks
+
+    def cpu_seconds(self) -> float:
+        return self.root_seconds + sum(seconds.sum() for _, seconds in self.rounds)
+
+    def wall_seconds(self, ranks: int) -> float:
+        wall = self.root_seconds
+        for costs, seconds in self.rounds:
+            runs = simulate(
+                costs.tolist(), seconds.tolist(), working_ranks(ranks), LONGEST_NAP_SECONDS, DISPATCH_SECONDS
+            )
+            wall += max(run.end for run in runs)
+        return wall
+
+
+def grow_run(results: Results) -> list[Work]:
+    growth = CLADE_BASES / results.column("contigs", "length").sum()
+    timings, tasks = results.table("timings"), results.table("tasks")
+    stages = []
+    for row, name in enumerate(np.char.decode(timings["stage"]).tolist()):
+        rounds = [tasks["round"] == number for number in np.unique(tasks["round"][tasks["stage"] == row])]
+        measured = [(tasks["cost"][rows], tasks["seconds"][rows].astype(float)) for rows in rounds]
+        if name in ("start-up", "training"):  # these do not follow the size of the input
+            stages.append(Work(name, timings["rank0_seconds"][row], measured))
+        else:
+            grown = [_grow_round(name, *each, growth, len(results.genomes)) for each in measured]
+            stages.append(Work(name, timings["rank0_seconds"][row] * growth, grown))
+    return stages
+
+
+def _grow_round(
+    stage: str, costs: np.ndarray, seconds: np.ndarray, growth: float, genomes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tasks of a whole chromosome or genome get longer; of other tasks there are more."""
+    if stage in ("genomes", "stitching"):
+        costs = np.tile(np.array(CHROMOSOME_MB, float), GENOMES)
+    elif stage != "regions" and len(costs) == genomes:
+        costs = np.ones(GENOMES)
+    else:
+        copies = math.ceil(growth)
+        return np.tile(costs, copies), np.tile(seconds, copies) * growth / copies
+    return costs, costs / costs.sum() * seconds.sum() * growth
+
+
+def projection_table(stages: list[Work]) -> str:
+    cpu_seconds = sum(stage.cpu_seconds() for stage in stages)
+    shown = [stage.name for stage in stages if stage.cpu_seconds() >= 0.1]
+    lines = [
+        f"Projection, not a measurement: {CLADE_BASES / 1e9:.0f} Gb, {cpu_seconds:,.0f} CPU s. Times are wall seconds.\n",
+        f"| Ranks | Total | Efficiency | {' | '.join(shown)} |",
+        "|--:" * (3 + len(shown)) + "|",
+    ]
+    for ranks in RANKS:
+        walls = {stage.name: stage.wall_seconds(ranks) for stage in stages}
+        total, cells = sum(walls.values()), " | ".join(f"{walls[name]:,.1f}" for name in shown)
+        lines.append(f"| {ranks:,} | {total:,.0f} | {cpu_seconds / ranks / total:.0%} | {cells} |")
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("results", help="of an uninterrupted run on one rank, with the kernels already compiled")
+    with Results(parser.parse_args().results) as opened:
+        print(projection_table(grow_run(opened)))
