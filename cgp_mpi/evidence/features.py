@@ -51,7 +51,7 @@ FEATURE = np.dtype(
         ("weight", np.float32),  # reads, transcripts or proteins that show it
     ]
 )
-STRANDS = (1, -1, 0)  # the order in which depths are listed; `depths[strand_lane(strand)]`
+STRANDS = (1, -1, 0)  # the order in which depths are listed
 
 
 def strand_lane(strand: np.ndarray) -> np.ndarray:
@@ -80,6 +80,11 @@ def pool_features(features: np.ndarray) -> np.ndarray:
     return pooled
 
 
+def sum_by_key(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """For each wanted key, the total weight of the rows that have it."""
+    return Steps.from_intervals(keys, keys + 1, weights).at(wanted)
+
+
 class Calibration(NamedTuple):
     """What a genome's pooled libraries say about themselves."""
 
@@ -94,11 +99,33 @@ class Observed(NamedTuple):
     depths: tuple[Steps, ...]  # for each of STRANDS; 0 outside the interval
     calibration: Calibration
 
-    def depth_on(self, strand: int) -> Steps:
-        """The depth above the background of reads that can come from this strand."""
+    def along(self, strand: int) -> "Stranded":
+        """What can lie on one strand, from 5' to 3': on the reverse strand, coordinates are negated."""
         depth = Steps.total([self.depths[STRANDS.index(strand)], self.depths[STRANDS.index(0)]])
-        return Steps(depth.positions, np.maximum(depth.values - self.calibration.background, 0))
+        depth = Steps(depth.positions, np.maximum(depth.values - self.calibration.background, 0))
+        forward = Stranded(self.features[self.features["strand"] != -strand], depth, self.calibration.junction_yield)
+        return forward if strand > 0 else forward.mirrored()
 
-    def select(self, strand: int, *kinds: Kind) -> np.ndarray:
-        """The features of these kinds that can lie on this strand."""
-        return self.features[np.isin(self.features["kind"], kinds) & (self.features["strand"] != -strand)]
+
+class Stranded(NamedTuple):
+    """The evidence for one strand."""
+
+    features: np.ndarray  # FEATURE
+    depth: Steps  # above the background
+    junction_yield: float
+
+    def select(self, *kinds: Kind) -> np.ndarray:
+        is_chosen = np.zeros(len(Kind), bool)
+        is_chosen[list(kinds)] = True
+        return self.features[is_chosen[self.features["kind"]]]
+
+    def mirrored(self) -> "Stranded":
+        features = self.features.copy()
+        features["start"], features["end"] = -self.features["end"], -self.features["start"]
+        return Stranded(features, self.depth.mirrored(), self.junction_yield)
+
+    def shifted(self, distance: int) -> "Stranded":
+        features = self.features.copy()
+        features["start"] += distance
+        features["end"] += distance
+        return Stranded(features, self.depth.shifted(distance), self.junction_yield)

@@ -54,9 +54,9 @@ class Steps(NamedTuple):
     def shifted(self, distance: int) -> "Steps":
         return Steps(self.positions + distance, self.values)
 
-    def mirrored(self, length: int) -> "Steps":
-        """The same function along the reverse complement of a sequence of this length."""
-        return Steps(length - self.positions[::-1], np.roll(self.values[::-1], -1))
+    def mirrored(self) -> "Steps":
+        """The same function with coordinates negated: base x becomes base -x - 1."""
+        return Steps(-self.positions[::-1], np.roll(self.values[::-1], -1))
 
 
 NO_STEPS = Steps(np.empty(0, np.int64), np.empty(0))
