@@ -104,7 +104,7 @@ def projection_table(stages: list[Work]) -> str:
     cpu_seconds = sum(stage.cpu_seconds() for stage in stages)
     shown = [stage.name for stage in stages if stage.cpu_seconds() >= 0.1]
     lines = [
-        f"Projection, not a measurement: {CLADE_BASES / 1e9:.0f} Gb, {cpu_seconds:,.0f} CPU s. Times are wall seconds.\n",
+        f"A projection for {CLADE_BASES / 1e9:.0f} Gb, {cpu_seconds:,.0f} CPU s. In wall seconds:\n",
         f"| Ranks | Total | Efficiency | {' | '.join(shown)} |",
         "|--:" * (3 + len(shown)) + "|",
     ]

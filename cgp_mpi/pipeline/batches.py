@@ -1,13 +1,13 @@
 """Batches: runs of whole contigs of one genome, the unit of stitching."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 BATCH_BASES = 4_000_000  # a batch starts with the first contig that begins past each multiple of this
 
-Tables = Mapping[str, np.ndarray]  # structured arrays, each sorted by its fields `genome` and `contig`
+Tables = dict[str, np.ndarray]  # structured arrays, each sorted by its fields `genome` and `contig`
 
 
 class Batch(NamedTuple):

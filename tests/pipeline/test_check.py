@@ -47,7 +47,7 @@ def test_it_says_what_it_understood_and_leaves_nothing_behind(check, clade):
     ("file", "change", "message"),
     [
         ("bee.fa", lambda text: text + "MEQL\n", "bee.fa, line .*protein"),
-        ("bee.fa", lambda text: text + "ACGT\n", "alignment.maf.*in its FASTA"),
+        ("bee.fa", lambda text: text + "ACGT\n", "alignment.maf.*give the FASTA"),
         ("alignment.maf", lambda text: text.replace("wasp.", "hornet."), "no row of genome 'wasp'"),
         ("tree.nwk", lambda text: text.replace("wasp", "hornet"), "tree.nwk.*wasp"),
         ("ant.gtf", lambda text: text.replace("CDS", "exon"), "ant.gtf: has no CDS"),
