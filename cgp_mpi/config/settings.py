@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from cgp_mpi.evidence.settings import EvidenceSettings
 from cgp_mpi.prediction.settings import PredictionSettings
 from cgp_mpi.synteny.settings import SyntenySettings
 
 
 @dataclass(frozen=True)
-class Settings(SyntenySettings, PredictionSettings):
+class Settings(EvidenceSettings, SyntenySettings, PredictionSettings):
     """Each package sees this as its own settings class."""

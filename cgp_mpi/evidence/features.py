@@ -80,6 +80,11 @@ def pool_features(features: np.ndarray) -> np.ndarray:
     return pooled
 
 
+def pool_introns(introns: np.ndarray) -> np.ndarray:
+    """One row for each of a strand's introns, whatever its sources and priorities."""
+    return pool_features(make_features(introns["start"], introns["end"], Kind.INTRON, weight=introns["weight"]))
+
+
 def sum_by_key(keys: np.ndarray, weights: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """For each wanted key, the total weight of the rows that have it."""
     return Steps.from_intervals(keys, keys + 1, weights).at(wanted)

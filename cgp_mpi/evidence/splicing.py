@@ -8,12 +8,13 @@ thus never compared with a fixed threshold, and an unexpressed gene scores 0.
 Bonuses are small beside the penalties, because UTRs and non-coding RNA are spliced and covered too.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from cgp_mpi.evidence.calibration import FLANK
-from cgp_mpi.evidence.features import Kind, Source, Stranded, pool_features, sum_by_key
+from cgp_mpi.evidence.features import Kind, Source, Stranded, pool_introns, sum_by_key
 from cgp_mpi.evidence.steps import Steps
 
 
@@ -29,6 +30,9 @@ class RnaWeights(NamedTuple):
     early_stop: float = 2.0  # once, for a stop codon before a further intron: such transcripts decay
     expressed_exon: float = 0.5  # bonus for an exon that is covered
     expressed_gene: float = 0.5  # and for each end of a gene
+
+
+RNA_WEIGHTS = RnaWeights()
 
 
 class Exons(NamedTuple):
@@ -162,7 +166,7 @@ class Splicing:
         nearest = np.minimum(donors[np.searchsorted(donors, stops)], stops + _DECAY_DISTANCE[1] + 1)
         reads = self.donors.spliced(nearest) * (nearest <= stops + _DECAY_DISTANCE[1]) * (not self.donors.is_coarse)
         thirds = [stops + (nearest - stops) * third // 3 for third in range(4)]
-        depth = np.min([self.depth.mean(low, high + 1) for low, high in zip(thirds, thirds[1:], strict=False)], axis=0)
+        depth = np.min([self.depth.mean(low, high + 1) for low, high in pairwise(thirds)], axis=0)
         linking = np.minimum(reads, self.donors.junction_yield * depth)
         scores = np.zeros(len(exons.three))
         scores[exons.has_stop] = -self.weights.early_stop * linking / (reads + _PRIOR_READS)
@@ -170,11 +174,8 @@ class Splicing:
 
 
 def _rna_junctions(evidence: Stranded) -> np.ndarray:
-    """One row for each intron, whichever files and priorities show it."""
     introns = evidence.select(Kind.INTRON)
-    introns = introns[introns["source"] == Source.RNA]
-    introns["priority"] = 0
-    return pool_features(introns)
+    return pool_introns(introns[introns["source"] == Source.RNA])
 
 
 def _busiest_neighbour(sites: np.ndarray, reads: np.ndarray) -> np.ndarray:

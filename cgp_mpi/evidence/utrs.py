@@ -1,6 +1,5 @@
 """Adding UTRs to the genes of a contig. No CDS changes, and no UTR reaches another gene's CDS."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +8,7 @@ import numpy as np
 
 from cgp_mpi.core.genes import Gene, Span, Transcript
 from cgp_mpi.core.spans import merge_spans
-from cgp_mpi.evidence.features import Kind, Observed, Source
+from cgp_mpi.evidence.features import Observed
 from cgp_mpi.evidence.flank import FIVE, THREE, Fetch, Flank
 from cgp_mpi.evidence.utr_model import UtrModel, end_scores, predict_utr
 from cgp_mpi.evidence.utr_trace import trace_utr
@@ -72,16 +71,3 @@ class _Neighbours:
             if owner != gene and end > position:
                 return int(np.clip(start - position, 0, room))
         return room
-
-
-def count_intron_reads(genes: Sequence[Gene], read: Callable[[int, int], Observed]) -> None:
-    """Set `intron_support` of every transcript."""
-    for gene in genes:
-        start = min(each.cds[0][0] for each in gene.transcripts)
-        features = read(start, max(each.cds[-1][1] for each in gene.transcripts)).features
-        introns = features[(features["kind"] == Kind.INTRON) & (features["source"] == Source.RNA)]
-        reads: Counter[tuple[int, int, int]] = Counter()
-        for low, high, strand, weight in introns[["start", "end", "strand", "weight"]].tolist():
-            reads[start + low, start + high, strand] += weight
-        for transcript in gene.transcripts:
-            transcript.intron_support = [float(reads[*span, transcript.strand]) for span in transcript.introns]

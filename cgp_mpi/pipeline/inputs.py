@@ -17,12 +17,14 @@ from cgp_mpi.core.genes import Span
 from cgp_mpi.core.region import Region
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.formats.annotation import describe_skipped
+from cgp_mpi.formats.evidence.reduce import Evidence
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.fasta_parts import index_part, join_parts, split_fasta
 from cgp_mpi.formats.maf import index_alignment
 from cgp_mpi.formats.newick import read_tree
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.annotations import AnnotationStore, read_exclusions, store_annotation
+from cgp_mpi.pipeline.evidence import evidence_guides, store_evidence
 from cgp_mpi.pipeline.fingerprints import InputKeys
 from cgp_mpi.pipeline.work import build_store, checkpoint, stage_folder
 from cgp_mpi.prediction.guide import Guide
@@ -46,13 +48,14 @@ class Inputs:
     plans: list[RegionPlan]
     annotations: dict[int, AnnotationStore]
     training_exclude: dict[int, dict[str, list[Span]]]
+    evidence: Evidence
 
     def load_region(self, plan: RegionPlan) -> Region:
         return load_region(plan, self.genomes, self.index, self.code)
 
     def guides(self, region: Region, settings: Settings) -> list[Guide]:
         """What evidence and trusted genes say about a region."""
-        return []
+        return evidence_guides(region, self.evidence.stores, self.code, settings)
 
 
 def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | None = None) -> Inputs:
@@ -73,6 +76,9 @@ def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | Non
     folder = stage_folder(work, "annotations", keys.of("genomes", "annotations", "genetic_code"))
     annotations = _store_annotations(config, genomes, pool, folder)
 
+    pool.ledger.begin("evidence")
+    evidence = store_evidence(config, genomes, pool, stage_folder(work, "evidence", keys.of("genomes", "evidence")))
+
     pool.ledger.begin("alignment")
     index = _index_alignment(config, genomes, pool, stage_folder(work, "alignment", keys.of("genomes", "alignment")))
 
@@ -80,7 +86,7 @@ def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | Non
     folder = stage_folder(work, "tree", keys.of("genomes", "alignment", "tree"))
     tree = checkpoint(folder / "tree", partial(_choose_tree, index, genomes, *given_tree))
     plans = plan_regions(genomes, index, config.settings)
-    return Inputs(names, genomes, code, index, tree, plans, annotations, exclusions)
+    return Inputs(names, genomes, code, index, tree, plans, annotations, exclusions, evidence)
 
 
 def build_stores(

@@ -15,7 +15,7 @@ from cgp_mpi.pipeline.inputs import Inputs
 from cgp_mpi.pipeline.regions import RegionSummary
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.results.reader import Results
-from cgp_mpi.results.run import Run
+from cgp_mpi.results.run import EvidenceTally, Run
 from cgp_mpi.results.tables import Columns, typed_columns
 
 FIX = "choose another output, or replace it with --force"
@@ -67,6 +67,11 @@ def describe_run(
         region_aligned_bases=[region.aligned_bases for region in regions],
         aligned_bases=inputs.index.aligned_bases if inputs.index else [0] * len(inputs.genomes),
         timings=partial(_timings, pool.ledger, regions),
+        evidence=[
+            EvidenceTally(inputs.names.index(library.genome), str(library.path), *count)
+            for library in inputs.evidence.libraries
+            for count in library.tally.items()
+        ],
     )
 
 

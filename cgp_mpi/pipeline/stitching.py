@@ -11,6 +11,7 @@ import numpy as np
 from cgp_mpi.core.genes import Gene
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.batches import Batch, Tables
+from cgp_mpi.pipeline.evidence import add_transcription
 from cgp_mpi.pipeline.inputs import Inputs
 from cgp_mpi.pipeline.regions import RegionSummary
 from cgp_mpi.pipeline.values import read_value, writing_values
@@ -59,4 +60,6 @@ def _gather(pieces: list[tuple[str, int]]) -> Tables:
 
 def _complete_genes(genes: list[Gene], batch: Batch, inputs: Inputs, predictor: Predictor) -> list[Gene]:
     """Add to a batch's decoded genes what only the inputs know: trusted genes, lift status, UTRs."""
+    store = inputs.evidence.stores.get(batch.genome)
+    add_transcription(genes, inputs.genomes[batch.genome], store, predictor.model.utr, predictor.settings)
     return genes

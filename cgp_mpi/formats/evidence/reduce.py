@@ -33,7 +33,7 @@ class Library(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    stores: dict[str, EvidenceStore]  # by genome name
+    stores: dict[int, EvidenceStore]  # by the genome's place among all
     libraries: list[Library]
 
 
@@ -42,10 +42,10 @@ def reduce_evidence(
 ) -> Evidence:
     """`run(function, tasks, label=..., costs=...)` maps a function over tasks, in order, on any number of ranks."""
     paths = [(path, name, genomes[name]) for name in files for path in dict.fromkeys(files[name])]
-    plans = run(_plan_file, paths, label="checking evidence", costs=None)
+    plans = run(_plan_file, paths, label="", costs=None)
     parts = [part for plan in plans for part in plan]
     tasks = [(part, folder / f"part-{number}") for number, part in enumerate(parts)]
-    read = iter(run(_read_part, tasks, label="reading evidence", costs=[part.size for part in parts]))
+    read = iter(run(_read_part, tasks, label="Reading evidence", costs=[part.size for part in parts]))
     sources: dict[str, list[Runs]] = {name: [] for name in files}
     libraries = []
     for plan in plans:
@@ -56,7 +56,7 @@ def reduce_evidence(
     for runs in sources.values():
         for each in runs:
             each.delete()
-    return Evidence(stores, libraries)
+    return Evidence({number: stores[name] for number, name in enumerate(genomes) if name in stores}, libraries)
 
 
 def _plan_file(task: tuple[Path, str, Genome]) -> list[Part]:
@@ -106,7 +106,7 @@ def _write_stores(
         tasks += [(name, plan) for plan in plan_shards(genomes[name], folder / str(number))]
     shards: dict[str, list[Shard]] = {name: [] for name in sources}
     samples: dict[str, list[Sample]] = {name: [] for name in sources}
-    written = run(partial(_write_shard, sources), tasks, label="pooling evidence", costs=None)
+    written = run(partial(_write_shard, sources), tasks, label="Pooling evidence", costs=None)
     for (name, _), (shard, sample) in zip(tasks, written, strict=True):
         shards[name] += [shard] if shard else []
         samples[name].append(sample)
