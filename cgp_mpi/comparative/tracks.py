@@ -52,13 +52,14 @@ def add_window(tracks: Tracks, start: int, end: int, reverse: bool, out: np.ndar
             swap = np.uint64(CODON_TRACKS if flipped != reverse else 0)
             out[0, RUNS] += SCALE
             for offset in range(min(3, stop - position)):
-                row, bases, codons = out[(position + offset) % 3], (stop - position - offset + 2) // 3, 0
+                row, bases = out[(position + offset) % 3], (stop - position - offset + 2) // 3
                 row[ALIGNED] += SCALE * bases
                 first = column - offset - 3 * (bases - 1) if flipped else column + offset
                 high, low = tracks.sums[first + 3 * bases], tracks.sums[first]
                 for track in range(SUBSTITUTIONS, ALIGNED):
                     row[track] += np.int32(high[track] - low[track])
-                if codons := (stop - position - offset) // 3:
+                codons = (stop - position - offset) // 3
+                if codons > 0:
                     first = column - offset - 3 * codons + 1 if flipped else column + offset
                     high, low = tracks.sums[first + 3 * codons], tracks.sums[first]
                     for track in range(2 * CODON_TRACKS):

@@ -226,7 +226,8 @@ def _descend(
             iteration += 1
             for character in own:
                 for leaf in range(characters.first_leaf[character], characters.first_leaf[character + 1]):
-                    if excess := state.on_path[leaf] - state.on_tree[leaf]:
+                    excess = state.on_path[leaf] - state.on_tree[leaf]
+                    if excess != 0:
                         state.multiplier[leaf] -= excess * scale * min(dual - best, 1e3) / disputed
                         state.disputes[leaf] += iteration
                         state.character[character, STALE] = state.chain[problem.chain_of_leaf[leaf], STALE] = 1
