@@ -59,7 +59,7 @@ class BlockMaker:
     def _contig_of(self, rows: Rows, row: int) -> int:
         name = rows.name(row)
         readings = self._row_names.readings(name)
-        for genome, rest in readings:
+        for genome, rest in sorted(readings, key=lambda reading: not reading[1]):  # a bare genome name last
             if (contig := find_contig(self.genomes[genome], rest, name)) is not None:
                 self.tally.genomes.add(genome)
                 return int(self.axis.first_contig[genome]) + contig

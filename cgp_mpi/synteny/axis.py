@@ -13,7 +13,7 @@ import numpy as np
 from cgp_mpi.synteny.intervals import merge_intervals
 
 CONTIG_SPACING = 1 << 20  # positions; every contig also starts at a multiple of it
-FETCH_BRIDGE = 4096  # bases; reading this many needlessly is cheaper than a second read
+FETCH_BRIDGE = 1024  # bases; reading this many needlessly is cheaper than a second read
 
 
 class Contigs(Hashable, Protocol):

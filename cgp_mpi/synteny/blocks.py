@@ -74,7 +74,7 @@ def row_ends(rows: np.ndarray) -> np.ndarray:
 
 def join_blocks(parts: Sequence[Blocks]) -> Blocks:
     """Concatenate as bytes, since numpy copies structured arrays field by field."""
-    tables = ([part[field] for part in parts] for field in range(len(Blocks._fields)))
+    tables = ([part[field].data for part in parts] for field in range(len(Blocks._fields)))
     return Blocks(
         *(np.frombuffer(bytearray().join(table), dtype) for table, dtype in zip(tables, (BLOCK, ROW, RUN), strict=True))
     )

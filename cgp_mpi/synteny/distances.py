@@ -52,7 +52,7 @@ def _sample_blocks(index: AlignmentIndex) -> Blocks:
     columns = min(SAMPLE_COLUMNS, SAMPLE_CELLS // genome_count)
     windows = -(-SAMPLE_WINDOWS // genome_count)
     ranges = set()
-    for genome in np.flatnonzero(index.aligned_bases):
+    for genome in np.flatnonzero(index.aligned_bases).tolist():
         spans = index.spans(genome)
         aligned = np.cumsum(spans.aligned)
         shares = (np.arange(windows) + (genome + 0.5) / genome_count) / windows

@@ -48,8 +48,8 @@ class Layout(NamedTuple):
         first_columns, first_runs = blocks.first_columns(), blocks.first_runs()
         shape = len(axis.genomes), int(first_columns[-1])
         bases, coordinate = np.full(shape, UNKNOWN, np.uint8), np.empty(shape, np.int32)
-        table = [first_columns[block], first_columns[block + 1], first_runs[leaves], first_runs[leaves + 1]]
-        table = np.column_stack([*table, offsets - rows["start"]])
+        ranges = [first_columns[block], first_columns[block + 1], first_runs[leaves], first_runs[leaves + 1]]
+        table = np.column_stack([*ranges, offsets - rows["start"]])
         bounds = np.searchsorted(genome, np.arange(len(bases) + 1))
         for number, (first, end) in enumerate(pairwise(bounds)):
             _fill_leaf(table[first:end], self.strips, codes, bases[number], coordinate[number])

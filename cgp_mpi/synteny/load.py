@@ -49,8 +49,9 @@ def _frame_closers(code: GeneticCode) -> np.ndarray:
 def _flank_size(genome: Contigs, contig: int, edge: int, direction: int, least: int, closes_frame: np.ndarray) -> int:
     """How far to read beyond `edge` for a stop codon or N in all six frames, and the context after the last."""
     room = min(int(genome.lengths[contig]) - edge if direction > 0 else edge, MAX_FLANK)
-    size = least
-    while size < room:
+    size = 0
+    while max(size, least) < room:
+        size = min(max(size * FLANK_GROWTH, least), room)
         codes = genome.fetch(contig, *sorted((edge, edge + direction * size)))
         outward = ((codes if direction > 0 else reverse_complement(codes)) & BASE_BITS).astype(np.int16)
         triplets = (outward[:-2] * 64 + outward[1:-1] * 8 + outward[2:])[: (size - 2) // 3 * 3]
@@ -58,7 +59,6 @@ def _flank_size(genome: Contigs, contig: int, edge: int, direction: int, least: 
         if closed.any(axis=1).all():
             last_stop_end = int((closed.argmax(axis=1) * 3 + (3, 4, 5)).max())
             return min(max(least, last_stop_end + SIGNAL_CONTEXT), room)
-        size *= FLANK_GROWTH
     return room
 
 

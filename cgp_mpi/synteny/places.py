@@ -55,8 +55,8 @@ def _place_spans(axis: Axis, spans: Spans, bundle_places: np.ndarray, cut_cost: 
     known, new = np.flatnonzero(offered != NOWHERE), np.flatnonzero(offered == NOWHERE)
     if len(known):
         start, end, aligned = spans.start[known], spans.end[known], spans.aligned[known]
-        accepted, scratch = np.zeros(len(known), bool), np.empty((2, len(known)), np.int64)
-        _accept_offers(axis.contig_at(start), start, end, aligned, offered[known], cut_cost, *scratch, accepted)
+        accepted, score, previous = np.zeros(len(known), bool), np.empty_like(known), np.empty_like(known)
+        _accept_offers(axis.contig_at(start), start, end, aligned, offered[known], cut_cost, score, previous, accepted)
         places[known[accepted]] = offered[known[accepted]]
     columns = np.where(places == NOWHERE, np.minimum(spans.aligned, spans.bundle_width), 0)
     places[new] = _places_beside(spans, np.flatnonzero(places != NOWHERE), places, new)
