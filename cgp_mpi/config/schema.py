@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from cgp_mpi.config.settings import Settings
+from cgp_mpi.prediction.settings import PRESETS
 
 AUTO = "auto"
-ALTERNATIVES = ("single", "few", "medium", "many")
+ALTERNATIVES = tuple(PRESETS)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from cgp_mpi.crf.strand import Piece, Strand, intron_features, on_strand
 
 SUPPORTED_SITE = np.dtype([("position", np.int64), ("reverse", np.bool_), ("kind", np.uint8), ("score", np.float64)])
 NO_SITES = np.empty(0, SUPPORTED_SITE)
+SITE_SHARE = 0.05  # of a supported site's posterior: an exon with more is never pruned
 
 Strands = tuple[Strand, Strand]
 
@@ -73,8 +74,22 @@ def likely_exons(
     scored = Scored(exons, score, potential, piece.stretches, rate * np.diff(piece.stretches).repeat(2, axis=1))
     graph = scored.graph(model.introns, code)
     posterior = exon_posteriors(graph, scored.items(graph, model.introns))
-    likely = np.flatnonzero(posterior >= model.pruning.posterior)
+    spared = likely_at_sites(exons, posterior, supported_site_keys(supported))
+    likely = np.flatnonzero((posterior >= model.pruning.posterior) | spared)
     return exons.take(likely), posterior[likely]
+
+
+def likely_at_sites(exons: np.ndarray, posterior: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Whether each exon is likely given that one of the sites with these keys is used.
+
+    Minor isoforms and overlapping genes need such exons, however unlikely they are on one path with their rivals.
+    """
+    likely = np.zeros(len(exons), bool)
+    for at_end in site_keys(exons) if len(keys) else ():
+        rows = np.flatnonzero(np.isin(at_end, keys))
+        site = np.unique(at_end[rows], return_inverse=True)[1]
+        likely[rows] |= posterior[rows] > SITE_SHARE * np.bincount(site, posterior[rows])[site]
+    return likely
 
 
 def score_exons(piece: Piece, strands: Strands, model: GeneModel, code: GeneticCode, exons: np.ndarray) -> Scored:
@@ -120,6 +135,14 @@ def site_keys(exons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def supported_site_keys(sites: np.ndarray) -> np.ndarray:
     return (2 * sites["position"] + sites["reverse"]) * SITE_KINDS + sites["kind"]
+
+
+def intron_site_keys(introns: np.ndarray) -> np.ndarray:
+    """Those of the donors and acceptors of supported introns."""
+    reverse = introns["reverse"]
+    low = (2 * introns["start"] + reverse) * SITE_KINDS + np.where(reverse, ACCEPTOR, DONOR)
+    high = (2 * introns["end"] + reverse) * SITE_KINDS + np.where(reverse, DONOR, ACCEPTOR)
+    return np.concatenate([low, high])
 
 
 def _best_by_key(keys: np.ndarray, scores: np.ndarray) -> Sites:

@@ -42,6 +42,17 @@ class Contigs(NamedTuple):
     numbers: np.ndarray  # of the contigs
     offsets: np.ndarray  # where each starts
 
+    def take(self, rows: np.ndarray) -> "Contigs":
+        """With only some of the exons."""
+        return self._replace(
+            scored=self.scored.take(rows), best_score=self.best_score[rows], columns=self.columns[rows]
+        )
+
+    def with_scores(self, added: np.ndarray) -> "Contigs":
+        """With something added to both scores of each exon."""
+        scored = self.scored._replace(score=self.scored.score + added)
+        return self._replace(scored=scored, best_score=self.best_score + added)
+
 
 def owned_tables(
     region: Region, scored: Scored, best_score: np.ndarray, owned: Scored, supported: np.ndarray
