@@ -1,1 +1,1 @@
-"""Parameter advising for this gene finder and for transcript assemblers."""
+"""Parameter advising (DeBlasio, Kim and Kingsford 2020): the method, for any program and estimator."""

@@ -11,9 +11,11 @@ from cgp_mpi.model.files import load_model, save_model
 from cgp_mpi.model.parameters import Model
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.parallel.signals import Stopped
+from cgp_mpi.pipeline.advice.own_settings import choose_settings
 from cgp_mpi.pipeline.batches import plan_batches
 from cgp_mpi.pipeline.fingerprints import InputKeys
 from cgp_mpi.pipeline.inputs import Inputs, prepare_inputs
+from cgp_mpi.pipeline.liftover import list_unlifted
 from cgp_mpi.pipeline.output import describe_run, is_finished, model_path, protect_inputs
 from cgp_mpi.pipeline.regions import predict_regions, shard_path
 from cgp_mpi.pipeline.stitching import stitch_batches
@@ -43,14 +45,16 @@ def annotate(config: Config, pool: Pool, force: bool = False) -> None:
         regions = predict_regions(inputs.plans, batches, inputs, predictor, pool, folder)
 
         pool.ledger.begin("stitching")
-        genes = stitch_batches(batches, regions, inputs, predictor, pool, stage_folder(work, "genes", keys.by_key()))
+        folder = stage_folder(work, "genes", keys.by_key())
+        genes = stitch_batches(batches, regions, inputs, predictor, pool, folder)
+        unlifted = list_unlifted(inputs.loci, batches, inputs.names, pool, folder)
 
         pool.ledger.begin("writing")
         if config.model == AUTO:
             save_model(predictor.model, model_path(config.output))
             logger.info(f"To use this model again, set `model: {model_path(config.output)}`")
         genomes = dict(zip(inputs.names, inputs.genomes, strict=True))
-        run = describe_run(config, keys, inputs, predictor, regions, pool)
+        run = describe_run(config, keys, inputs, predictor, regions, pool)._replace(unlifted=unlifted)
         write_results(config.output, genomes, genes, run, inputs.index.genomes_at if inputs.index else None, work)
     logger.info(f"Wrote {config.output} after {time.monotonic() - start:,.1f} s; export it with h5-to-gff")
 
@@ -73,6 +77,11 @@ def _prepare(config: Config, pool: Pool, work: Path, keys: InputKeys) -> tuple[I
     """The stages before the regions: what they read, and the model and settings that they are predicted with."""
     model = load_given_model(config)
     inputs = prepare_inputs(config, pool, work, keys)
+    if config.advise:
+        pool.ledger.begin("advising")
+        folder = stage_folder(work, "advising", keys.by_key())
+        advice = checkpoint(folder / "advice", partial(choose_settings, config, inputs, model, pool, folder))
+        return inputs, Predictor(advice.model, inputs.tree, inputs.code, advice.settings, config.seed)
     if model is None:
         pool.ledger.begin("training")
         folder = stage_folder(work, "training", keys.by_key())

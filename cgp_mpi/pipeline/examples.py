@@ -71,9 +71,9 @@ def cut_windows(length: int, size: int) -> Iterator[tuple[int, int]]:
 
 def _on_contig(inputs: Inputs, genome: int, contig: str) -> list[Transcript]:
     excluded = inputs.training_exclude.get(genome, {}).get(contig, [])
-    return [each for each in inputs.annotations[genome].transcripts(contig) if not _is_inside(each, excluded)]
+    return [each for each in inputs.annotations[genome].transcripts(contig) if not is_inside(each, excluded)]
 
 
-def _is_inside(transcript: Transcript, spans: list[tuple[int, int]]) -> bool:
+def is_inside(transcript: Transcript, spans: list[tuple[int, int]]) -> bool:
     start, end = transcript.cds[0][0], transcript.cds[-1][1]
     return clip_spans(spans, start, end) == [(start, end)]

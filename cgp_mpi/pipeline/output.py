@@ -59,6 +59,8 @@ def describe_run(
         "model": predictor.model.provenance,
         "ranks": pool.size,
     }
+    if config.advise:
+        provenance["advised_settings"] = vars(predictor.settings)
     return Run(
         provenance=provenance,
         tree=inputs.tree,
