@@ -1,0 +1,1 @@
+"""The files that h5-to-gff writes."""

@@ -1,0 +1,111 @@
+"""Families of homologous exons, and their gains and losses on the tree by parsimony."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cgp_mpi.core.tree import Tree
+from cgp_mpi.results.columns import runs
+from cgp_mpi.results.layout import NONE
+from cgp_mpi.results.orthologs import ExonEnds
+from cgp_mpi.results.tables import Columns, typed_columns
+
+GenomesAt = Callable[[np.ndarray], np.ndarray]  # alignment columns -> bool[columns, genomes]: aligned there?
+
+STATES_PER_BATCH = 2_000_000  # tree nodes times families; bounds memory
+_IMPOSSIBLE = 2  # changes; as a leaf's cost, dearer than a change on its own branch
+
+
+def exon_families(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
+    """The family of each exon, numbered from 0 in order of appearance; NONE if neither end is aligned.
+
+    Exons are one family where they cover the same alignment columns in the same direction, so a
+    shifted boundary does not part them. From each aligned end an exon covers its length in columns.
+    """
+    families = np.full(len(lengths), NONE, np.int32)
+    if len(ends.exon) == 0:
+        return families
+    stretches = _covered_stretches(ends, lengths[ends.exon])
+    firsts, sizes = runs(ends.exon)
+    roots = _connect(stretches[firsts], stretches[firsts + sizes - 1], int(stretches.max()) + 1)[stretches[firsts]]
+    first_exon = np.full(roots.max() + 1, len(roots))
+    np.minimum.at(first_exon, roots, np.arange(len(roots)))
+    founds_family = first_exon[roots] == np.arange(len(roots))
+    families[ends.exon[firsts]] = np.cumsum(founds_family)[first_exon[roots]] - 1
+    return families
+
+
+def _covered_stretches(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
+    """Number the maximal stretches of covered columns, and give that of each end."""
+    columns, against = ends.column >> 1, ends.column & 1
+    along = np.where(against, -1 - columns, columns)  # rises from 5' to 3'
+    along += np.where(against, -2, 2) * lengths.max()  # keeps the two directions apart
+    low = np.where(ends.is_3_prime, along - lengths + 1, along)
+    order = np.argsort(low)
+    reach = np.maximum.accumulate((low + lengths)[order])
+    stretches = np.zeros(len(order), np.int64)
+    stretches[order[1:]] = np.cumsum(low[order[1:]] >= reach[:-1])
+    return stretches
+
+
+def _connect(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
+    """The lowest node in the connected component of each node, given the edges."""
+    root = np.arange(count)
+    while (apart := left != right).any():
+        left, right = left[apart], right[apart]
+        np.minimum.at(root, np.maximum(left, right), np.minimum(left, right))
+        while (root != (above := root[root])).any():
+            root = above
+        left, right = root[left], root[right]
+    return root
+
+
+def exon_events(
+    ends: ExonEnds, families: np.ndarray, genome_of_exon: np.ndarray, tree: Tree, genomes_at: GenomesAt
+) -> list[Columns]:
+    """Batches of /exon_events. A genome lacks an exon only if it is aligned at the ends of the family's first."""
+    exons = np.flatnonzero(families != NONE)
+    examples = exons[runs(np.maximum.accumulate(families[exons]))[0]]
+    present = np.zeros((tree.leaf_count, len(examples)), bool)
+    present[genome_of_exon[exons], families[exons]] = True
+    varying = np.flatnonzero(~present.all(axis=0))
+    batches = []
+    step = max(1, STATES_PER_BATCH // len(tree.parent))
+    for batch in np.split(varying, range(step, len(varying), step)):
+        first_end = np.searchsorted(ends.exon, examples[batch])
+        last_end = np.searchsorted(ends.exon, examples[batch], "right") - 1
+        aligned = np.logical_and(*np.split(genomes_at(ends.column[np.concatenate([first_end, last_end])] >> 1), 2))
+        index, node, gain, certain = place_changes(present[:, batch], aligned.T & ~present[:, batch], tree)
+        family = batch[index]
+        batches.append(
+            typed_columns("exon_events", family=family, cds_row=examples[family], node=node, gain=gain, certain=certain)
+        )
+    return batches
+
+
+def place_changes(present: np.ndarray, absent: np.ndarray, tree: Tree) -> tuple[np.ndarray, ...]:
+    """The changes of a most parsimonious history of each character, given as bool[leaves, characters].
+
+    A leaf that is neither present nor absent is missing data. Of equally short histories, the root has
+    the character and changes come late. Returns for each change: its character, the node below its
+    branch, whether it is a gain, and whether every most parsimonious history has it.
+    """
+    shape = len(tree.parent), present.shape[1]
+    # Changes needed with the character present minus with it absent: `below` in a node's subtree,
+    # `overall` in the whole tree. A branch passes on at most one change, the cost of switching on it.
+    below = np.zeros(shape, np.int8)
+    below[: tree.leaf_count] = _IMPOSSIBLE * (absent.astype(np.int8) - present)
+    for node, parent in enumerate(tree.parent[:-1]):
+        below[parent] += np.sign(below[node])
+
+    overall, state = below.copy(), below <= 0
+    changed, certain = np.zeros(shape, bool), np.zeros(shape, bool)
+    for node in range(shape[0] - 2, -1, -1):
+        parent = tree.parent[node]
+        above = overall[parent] - np.sign(below[node])
+        overall[node] += np.sign(above)
+        state[node] = np.where(np.abs(below[node]) > 1, below[node] < 0, state[parent])
+        changed[node] = state[node] != state[parent]
+        certain[node] = (np.abs(above) > 1) & (above * below[node] < 0)
+    characters, nodes = np.nonzero(changed.T)
+    return characters, nodes, state[nodes, characters], certain[nodes, characters]
