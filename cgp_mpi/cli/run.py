@@ -16,11 +16,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with open_pool() as pool:
-        from cgp_mpi.config.load import load_config
-        from cgp_mpi.pipeline.annotate import annotate, annotate_one_region
-        from cgp_mpi.pipeline.regions import RegionsFailed
+    # Before the pool opens, so that the workers import while rank 0 does.
+    from cgp_mpi.config.load import load_config
+    from cgp_mpi.pipeline.annotate import annotate, annotate_one_region
+    from cgp_mpi.pipeline.regions import RegionsFailed
 
+    with open_pool() as pool:
         config = load_config(args.config)
         if args.output:
             config = replace(config, output=args.output.absolute())

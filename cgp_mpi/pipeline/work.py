@@ -27,7 +27,7 @@ LOCK_RETRY_SECONDS = 0.1
 
 
 def work_folder_of(output: Path) -> Path:
-    return output.absolute().with_name(f"{output.name}.work")
+    return output.parent.resolve() / f"{output.name}.work"
 
 
 @contextmanager
