@@ -45,3 +45,4 @@ class Gene:
     trusted: bool = False  # kept from the genome's own annotation, with its names
     source: str = ""  # for a lifted gene: the trusted gene that it comes from, as GENOME:ID
     lift_status: str = ""  # for a lifted gene: identical, changed or partial
+    lift_changes: str = ""  # for one that is not identical: what differs from its source

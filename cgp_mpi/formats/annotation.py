@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,12 +17,15 @@ from cgp_mpi.formats.gff_transcripts import read_gff_drafts
 from cgp_mpi.formats.names import require_common_contig
 
 MIN_INTRON_LENGTH = 20  # bases; annotations step over frameshifts with shorter gaps
+_PARTIAL = "no start codon", "no stop codon", "unknown bases"  # such a transcript can still be read as a protein
+_MISPLACED = "no single strand", "contig not in the genome", "beyond the contig's end"
 
 
 class Annotation(NamedTuple):
     transcripts: list[Transcript]  # in the file's order
     skipped: Counter[str]  # transcripts by reason
     skipped_spans: dict[str, list[Span]]  # by contig, merged: the extent of each skipped CDS
+    flawed: list[tuple[Transcript, str]]  # the skipped ones that lie in the genome, and why; no reason if only partial
 
 
 def read_annotation(path: Path, genome: Genome | None = None, code: GeneticCode | None = None) -> Annotation:
@@ -37,7 +40,7 @@ def read_annotation(path: Path, genome: Genome | None = None, code: GeneticCode 
     require_common_contig(path, dict.fromkeys(draft.contig for draft in drafts), contigs)
     transcripts: list[Transcript] = []
     skipped: Counter[str] = Counter()
-    skipped_spans = defaultdict(list)
+    skipped_spans, flawed = defaultdict(list), []
     for draft in drafts:
         if not draft.cds:
             skipped["non-coding"] += 1
@@ -46,24 +49,28 @@ def read_annotation(path: Path, genome: Genome | None = None, code: GeneticCode 
         fault = "" if draft.strand else "no single strand"
         if genome and code:
             fault = fault or _structure_fault(draft, transcript, genome) or _complete(transcript, genome, code)
+        transcript.exons = _exons_around_cds(transcript)
         if fault:
             skipped[fault] += 1
             skipped_spans[draft.contig].append((transcript.cds[0][0], transcript.cds[-1][1]))
+            if fault not in _MISPLACED:
+                flawed.append((transcript, "" if fault in _PARTIAL else fault))
         else:
-            transcript.exons = _exons_around_cds(transcript)
             transcripts.append(transcript)
     if genome and not transcripts:
         raise _nothing_usable(path, skipped)
-    return Annotation(transcripts, skipped, {contig: merge_spans(spans) for contig, spans in skipped_spans.items()})
+    merged = {contig: merge_spans(spans) for contig, spans in skipped_spans.items()}
+    return Annotation(transcripts, skipped, merged, flawed)
 
 
 def read_annotations(paths: Iterable[Path], genome: Genome, code: GeneticCode) -> Annotation:
     """Several files of one genome, as one annotation. A CDS that an earlier file has is left out."""
-    joined = Annotation([], Counter(), {})
+    joined = Annotation([], Counter(), {}, [])
     for path in paths:
         annotation = read_annotation(path, genome, code)
-        earlier = {(each.contig, each.strand, *each.cds) for each in joined.transcripts}
-        new = [each for each in annotation.transcripts if (each.contig, each.strand, *each.cds) not in earlier]
+        earlier = {_cds_key(each) for each in joined.transcripts} | {_cds_key(each) for each, _ in joined.flawed}
+        new = [each for each in annotation.transcripts if _cds_key(each) not in earlier]
+        joined.flawed.extend(pair for pair in annotation.flawed if _cds_key(pair[0]) not in earlier)
         joined.transcripts.extend(new)
         joined.skipped.update(
             annotation.skipped + Counter({"in an earlier file": len(annotation.transcripts) - len(new)})
@@ -75,6 +82,10 @@ def read_annotations(paths: Iterable[Path], genome: Genome, code: GeneticCode) -
 
 def describe_skipped(skipped: Counter[str]) -> str:
     return ", ".join(f"{reason}: {count:,}" for reason, count in skipped.most_common())
+
+
+def _cds_key(transcript: Transcript) -> tuple:
+    return transcript.contig, transcript.strand, *transcript.cds
 
 
 def _nothing_usable(path: Path, skipped: Counter[str]) -> InputError:
@@ -101,6 +112,7 @@ def _structure_fault(draft: Draft, transcript: Transcript, genome: Genome) -> st
         return "contig not in the genome"
     if transcript.cds[0][0] < 0 or transcript.cds[-1][1] > genome.lengths[contig]:
         return "beyond the contig's end"
+    transcript.exons = clip_spans(transcript.exons, 0, int(genome.lengths[contig]))
     if draft.is_pseudogene:
         return "pseudogene"
     if any(left[1] > right[0] for left, right in pairwise(sorted({part[:2] for part in draft.cds}))):
@@ -111,31 +123,27 @@ def _structure_fault(draft: Draft, transcript: Transcript, genome: Genome) -> st
 
 
 def _complete(transcript: Transcript, genome: Genome, code: GeneticCode) -> str:
-    """Add the stop codon if the file left it out. Returns why the transcript is not intact, if it is not."""
+    """Settle the start and stop, adding a stop that the file left out. Returns the transcript's fault, if any."""
     contig = genome.number_of(transcript.contig)
     assert contig is not None
     length = int(genome.lengths[contig])
-    transcript.exons = clip_spans(transcript.exons, 0, length)
     next_codon = clip_spans(_next_codon(transcript), 0, length)
     extended = merge_spans(transcript.cds + next_codon)
     bases = genome.fetch_spans(contig, extended) & BASE_BITS
     if transcript.strand < 0:
         bases = reverse_complement(bases)
     protein, following = (
-        translate(bases[: transcript.cds_length], code),
+        translate(bases[transcript.phase : transcript.cds_length], code),
         translate(bases[transcript.cds_length :], code),
     )
-    if transcript.phase or decode(bases[:3]) != "ATG":
-        return "no start codon"
-    if "*" in protein[:-1]:
+    if "*" in (protein[:-1] if transcript.has_stop else protein):
         return "stop codon inside"
-    if transcript.cds_length % 3 or "*" not in protein[-1:] + following:
-        return "no stop codon"
-    if "X" in protein:
-        return "unknown bases"
-    if not protein.endswith("*"):
+    transcript.has_start &= decode(bases[:3]) == "ATG"
+    transcript.has_stop &= "*" in protein[-1:] + following
+    if transcript.has_stop and not protein.endswith("*"):
         transcript.cds = extended
-    return ""
+    flaws = not transcript.has_start, not transcript.has_stop, "X" in protein
+    return next(compress(_PARTIAL, flaws), "")
 
 
 def _next_codon(transcript: Transcript) -> list[Span]:

@@ -26,6 +26,8 @@ from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.annotations import AnnotationStore, read_exclusions, store_annotation
 from cgp_mpi.pipeline.evidence import evidence_guides, store_evidence
 from cgp_mpi.pipeline.fingerprints import InputKeys
+from cgp_mpi.pipeline.liftover import Clade, lift_guides, project_annotations
+from cgp_mpi.pipeline.loci import LocusStore
 from cgp_mpi.pipeline.work import build_store, checkpoint, stage_folder
 from cgp_mpi.prediction.guide import Guide
 from cgp_mpi.synteny.index import AlignmentIndex
@@ -49,13 +51,15 @@ class Inputs:
     annotations: dict[int, AnnotationStore]
     training_exclude: dict[int, dict[str, list[Span]]]
     evidence: Evidence
+    loci: LocusStore | None  # trusted genes and their lifts
 
     def load_region(self, plan: RegionPlan) -> Region:
         return load_region(plan, self.genomes, self.index, self.code)
 
     def guides(self, region: Region, settings: Settings) -> list[Guide]:
         """What evidence and trusted genes say about a region."""
-        return evidence_guides(region, self.evidence.stores, self.code, settings)
+        lifts = lift_guides(region, self.loci, self.genomes, settings)
+        return evidence_guides(region, self.evidence.stores, self.code, settings) + lifts
 
 
 def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | None = None) -> Inputs:
@@ -82,11 +86,17 @@ def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | Non
     pool.ledger.begin("alignment")
     index = _index_alignment(config, genomes, pool, stage_folder(work, "alignment", keys.of("genomes", "alignment")))
 
-    pool.ledger.begin("planning")
+    pool.ledger.begin("liftover")
+    folder = stage_folder(work, "liftover", keys.of("genomes", "annotations", "alignment", "genetic_code"))
+    loci = project_annotations(Clade(names, genomes, annotations, index, code), pool, folder)
+
+    pool.ledger.begin("tree")
     folder = stage_folder(work, "tree", keys.of("genomes", "alignment", "tree"))
     tree = checkpoint(folder / "tree", partial(_choose_tree, index, genomes, *given_tree))
+
+    pool.ledger.begin("planning")
     plans = plan_regions(genomes, index, config.settings)
-    return Inputs(names, genomes, code, index, tree, plans, annotations, exclusions, evidence)
+    return Inputs(names, genomes, code, index, tree, plans, annotations, exclusions, evidence, loci)
 
 
 def build_stores(

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.genes import Gene
+from cgp_mpi.liftover.genes import add_trusted_genes
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.batches import Batch, Tables
 from cgp_mpi.pipeline.evidence import add_transcription
 from cgp_mpi.pipeline.inputs import Inputs
+from cgp_mpi.pipeline.liftover import loci_of_batch, outcomes_path
 from cgp_mpi.pipeline.regions import RegionSummary
 from cgp_mpi.pipeline.values import read_value, writing_values
 from cgp_mpi.prediction.genes import decode_genes
@@ -49,6 +51,10 @@ def stitch_batches(
 def _stitch(inputs: Inputs, predictor: Predictor, task: StitchTask) -> None:
     genome = inputs.genomes[task.batch.genome]
     genes = decode_genes(_gather(task.pieces), genome.names, predictor) if task.pieces else []
+    if inputs.loci:
+        genes, outcomes = add_trusted_genes(genes, loci_of_batch(task.batch, inputs.loci, inputs.genomes))
+        with writing_values(outcomes_path(task.destination.parent, task.batch)) as write:
+            write(outcomes)
     with writing_values(task.destination) as write:
         write(tabulate(_complete_genes(genes, task.batch, inputs, predictor), genome))
 
@@ -59,7 +65,7 @@ def _gather(pieces: list[tuple[str, int]]) -> Tables:
 
 
 def _complete_genes(genes: list[Gene], batch: Batch, inputs: Inputs, predictor: Predictor) -> list[Gene]:
-    """Add to a batch's decoded genes what only the inputs know: trusted genes, lift status, UTRs."""
+    """Add to a batch's genes what only the evidence knows: UTRs, and the reads of introns."""
     store = inputs.evidence.stores.get(batch.genome)
     add_transcription(genes, inputs.genomes[batch.genome], store, predictor.model.utr, predictor.settings)
     return genes

@@ -128,7 +128,7 @@ def read(tmp_path):
 
 @pytest.mark.parametrize("dialect", WITH_UTRS)
 def test_dialects_with_utrs_give_the_same_genes(read, dialect):
-    transcripts, skipped, _ = read(WITH_UTRS[dialect])
+    transcripts, skipped, *_ = read(WITH_UTRS[dialect])
     assert [(each.name, each.gene, each.strand) for each in transcripts] == [("t1", "g1", 1), ("t2", "g2", -1)]
     assert [each.cds for each in transcripts] == expected("cds")
     assert [each.exons for each in transcripts] == expected("exon")
@@ -191,7 +191,7 @@ def test_overlapping_proteins_of_one_parent_are_isoforms(read):
 )
 def test_a_broken_transcript_is_tallied_and_its_place_remembered(read, reason, bases, parts):
     broken = "".join(line("CDS", 240 + first, 240 + last, "Parent=bad", strand) for first, last, strand in parts)
-    transcripts, skipped, skipped_spans = read(broken + CDS_ONLY, SEQUENCE + bases)
+    transcripts, skipped, skipped_spans, _ = read(broken + CDS_ONLY, SEQUENCE + bases)
     assert [each.name for each in transcripts] == ["t1", "t2"]
     assert (skipped, skipped_spans) == ({reason: 1}, {"c1": [(240, 240 + parts[-1][1])]})
 
@@ -223,7 +223,7 @@ def test_a_genbank_file_can_be_its_own_genome(tmp_path):
 def test_several_files_give_each_cds_once(read, tmp_path):
     read(GFF3)
     genome = index_genome(tmp_path / "g.fa", tmp_path)
-    transcripts, skipped, _ = read_annotations([tmp_path / "genes"] * 2, genome, CODE)
+    transcripts, skipped, *_ = read_annotations([tmp_path / "genes"] * 2, genome, CODE)
     assert (len(transcripts), skipped) == (2, {"in an earlier file": 2})
 
 

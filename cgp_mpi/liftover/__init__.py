@@ -1,0 +1,1 @@
+"""Trusted genes: kept in their own genome, and lifted through the alignment to the others."""
