@@ -131,7 +131,8 @@ def _sum_windows(tracks: Tracks, exons: np.ndarray, sums: np.ndarray, out: Measu
                 sums[0, track] = sums[1, track] = sums[2, track] = 0
         for offset in range(SURROUNDING_STEP // 2, SURROUNDINGS, SURROUNDING_STEP):
             for position in (start - 1 - offset, end + offset):
-                if 0 <= position < len(tracks.column) and (column := tracks.column[position]) >= 0:
+                column = tracks.column[position] if 0 <= position < len(tracks.column) else -1
+                if column >= 0:
                     length = np.int32(tracks.sums[column + 3, BRANCH_LENGTH] - tracks.sums[column, BRANCH_LENGTH])
                     out.around[i] += length * (SURROUNDING_STEP / (2 * SURROUNDINGS * SCALE))
 

@@ -12,6 +12,7 @@ import numpy as np
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.files import replacing
 from cgp_mpi.formats.names import suggestion
+from cgp_mpi.model.augustus.convert import import_species
 from cgp_mpi.model.parameters import Model
 from cgp_mpi.model.validation import check_model
 
@@ -24,13 +25,14 @@ LARGEST_ARRAY = 100_000_000  # bytes
 
 
 def load_model(name_or_path: str | Path) -> Model:
-    """A shipped model by name, or a model file by Path."""
+    """A shipped model by name, or by Path a model file or an AUGUSTUS species folder."""
+    if isinstance(name_or_path, Path) and name_or_path.is_dir():
+        return import_species(name_or_path, load_model(SHIPPED[0]))
     if isinstance(name_or_path, Path):
         return _read_model(name_or_path)
     if name_or_path not in SHIPPED:
         raise InputError(
-            f"model {name_or_path!r} is no file, folder or shipped model ({', '.join(SHIPPED)})"
-            f"{suggestion(name_or_path, SHIPPED)}"
+            f"model {name_or_path!r} is no file, folder or shipped model; {suggestion(name_or_path, SHIPPED)}"
         )
     return _read_model(SHIPPED_FOLDER / f"{name_or_path}.h5")
 

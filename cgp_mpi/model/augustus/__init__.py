@@ -1,0 +1,1 @@
+"""Import of AUGUSTUS species folders."""
