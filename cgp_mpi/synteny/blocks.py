@@ -104,6 +104,9 @@ class BlockFile(NamedTuple):
         write_arrays(path, offsets, *blocks)
         return cls(path, len(blocks.headers), len(blocks.rows), int(offsets["column"][-1]))
 
+    def first_columns(self) -> np.ndarray:
+        return np.fromfile(self.path, _OFFSETS, self.block_count)["column"]
+
     def read(self, first: int, end: int) -> tuple[Blocks, int]:
         """The blocks from `first` up to `end`, and the number of columns before them."""
         headers_at = (self.block_count + 1) * _OFFSETS.itemsize

@@ -17,6 +17,7 @@ from cgp_mpi.synteny.blocks import MAX_WIDTH, BlockFile, Blocks, join_blocks
 from cgp_mpi.synteny.intervals import expand_ranges, merge_intervals, overlapping_pairs
 
 LOOKUP_CELLS = 1 << 21  # columns times genomes that `genomes_at` works on at once
+READ_BRIDGE = 32  # blocks; reading this many needlessly is cheaper than a second read
 
 
 class Spans(NamedTuple):
@@ -53,13 +54,12 @@ class AlignmentIndex:
 
     def spans(self, genome: int) -> Spans:
         path = spans_path(self.folder, genome)
-        values = np.asarray(np.memmap(path, np.int64, "r")) if path.stat().st_size else np.empty(0, np.int64)
+        values = np.asarray(np.memmap(str(path), np.int64, "r")) if path.stat().st_size else np.empty(0, np.int64)
         return Spans(*values.reshape(len(Spans._fields), -1))
 
     def read(self, firsts: np.ndarray, ends: np.ndarray) -> tuple[Blocks, np.ndarray]:
         """The blocks in some ranges, each within a shard, once and in order, and the number of their first columns."""
-        shard_blocks = np.cumsum([0, *(shard.block_count for shard in self.shards)])
-        shard_columns = np.cumsum([0, *(shard.column_count for shard in self.shards)])
+        shard_blocks, shard_columns = self._shard_origins()
         shard_of = np.searchsorted(shard_blocks, firsts, "right") - 1
         parts, first_columns = [], [np.empty(0, np.int64)]
         for shard in sorted(set(shard_of.tolist())):
@@ -85,25 +85,30 @@ class AlignmentIndex:
         """bool[columns, genomes]: which genomes have a base, not a gap, in these columns of the whole alignment."""
         present = np.zeros((len(columns), len(self.aligned_bases)), bool)
         order = np.argsort(columns)
-        shard_columns = np.cumsum([0, *(shard.column_count for shard in self.shards)])
+        shard_blocks, shard_columns = self._shard_origins()
         bounds = np.searchsorted(columns[order], shard_columns)
-        for number in np.flatnonzero(np.diff(bounds)):
-            shard, asked = self.shards[number], order[bounds[number] : bounds[number + 1]]
-            blocks, _ = shard.read(0, shard.block_count)
+        for number in np.flatnonzero(np.diff(bounds)).tolist():
+            asked = order[bounds[number] : bounds[number + 1]]
+            shard_first_columns = shard_columns[number] + self.shards[number].first_columns()
             for batch in np.array_split(asked, len(asked) * present.shape[1] // LOOKUP_CELLS + 1):
-                query, rows = _rows_with_base(blocks, columns[batch] - shard_columns[number])
+                wanted = shard_blocks[number] + np.searchsorted(shard_first_columns, columns[batch], "right") - 1
+                blocks, first_columns = self.read(*merge_intervals(wanted, wanted + 1, READ_BRIDGE)[:2])
+                block = np.searchsorted(first_columns, columns[batch], "right") - 1
+                query, rows = _rows_with_base(blocks, block, columns[batch] - first_columns[block])
                 genome = np.searchsorted(self.genome_origins, blocks.rows["start"][rows], "right") - 1
                 present[batch[query], genome] = True
         return present
 
+    def _shard_origins(self) -> np.ndarray:
+        """The numbers of each shard's first block and first column, and last their totals."""
+        return np.cumsum([(0, 0), *((shard.block_count, shard.column_count) for shard in self.shards)], axis=0).T
 
-def _rows_with_base(blocks: Blocks, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of an index into `columns` and a row that has a base there."""
-    first_columns = blocks.first_columns()
-    block = np.searchsorted(first_columns, columns, "right") - 1
+
+def _rows_with_base(blocks: Blocks, block: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For some columns, each of one block: pairs of an index into them and a row that has a base there."""
     counts = blocks.headers["rows"][block]
     query, rows = np.repeat(np.arange(len(columns)), counts), expand_ranges(blocks.first_rows()[block], counts)
-    cells = rows * MAX_WIDTH + (columns - first_columns[block])[query]
+    cells = rows * MAX_WIDTH + columns[query]
     run_cells = np.repeat(np.arange(len(blocks.rows)) * MAX_WIDTH, blocks.rows["runs"]) + blocks.runs["column"]
     run = np.searchsorted(run_cells, cells, "right") - 1
     covered = (run >= 0) & (cells < run_cells[run] + blocks.runs["length"][run])

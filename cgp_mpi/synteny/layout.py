@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.core.accelerate import kernel
+from cgp_mpi.core.accelerate import kernel, subroutine
 from cgp_mpi.core.dna import BASE_BITS, GAP, UNKNOWN
 from cgp_mpi.core.region import COPY, FLIPPED
 from cgp_mpi.synteny.axis import Axis
@@ -49,10 +49,10 @@ class Layout(NamedTuple):
         shape = len(axis.genomes), int(first_columns[-1])
         bases, coordinate = np.full(shape, UNKNOWN, np.uint8), np.empty(shape, np.int32)
         ranges = [first_columns[block], first_columns[block + 1], first_runs[leaves], first_runs[leaves + 1]]
-        table = np.column_stack([*ranges, offsets - rows["start"]])
+        table = np.array([*ranges, offsets - rows["start"]])
         bounds = np.searchsorted(genome, np.arange(len(bases) + 1))
         for number, (first, end) in enumerate(pairwise(bounds)):
-            _fill_leaf(table[first:end], self.strips, codes, bases[number], coordinate[number])
+            _fill_leaf(table[:, first:end].copy(), self.strips, codes, bases[number], coordinate[number])
         return bases, coordinate
 
     def base_columns(
@@ -73,7 +73,7 @@ class Layout(NamedTuple):
         first_runs = self.blocks.first_runs()
         table = [first_runs[row], first_runs[row + 1], starts[interval], ends[interval], offsets[interval]]
         column, placement = np.full(length, -1, np.int32), np.zeros(length, np.uint8)
-        _paint_columns(np.column_stack(table), self.strips, column, placement)
+        _paint_columns(np.array(table), self.strips, column, placement)
         return column, placement
 
     def clade_columns(self, first_columns: np.ndarray) -> np.ndarray:
@@ -103,43 +103,52 @@ def _place_runs(headers: np.ndarray, rows: np.ndarray, runs: np.ndarray, turned:
         first_column += width
 
 
+@subroutine
+def _fill(values: np.ndarray, first: int, step: int) -> None:
+    for at in range(len(values)):
+        values[at] = first + step * at
+
+
 @kernel
 def _fill_leaf(
     rows: np.ndarray, strips: np.ndarray, codes: np.ndarray, bases: np.ndarray, coordinate: np.ndarray
 ) -> None:
     """Write one genome's rows, from left to right. A row's `shift` leads from the axis into `codes`."""
     done = value = 0
-    for number in range(len(rows)):
-        first_column, end_column, first_strip = rows[number, 0], rows[number, 1], rows[number, 2]
-        end_strip, shift = rows[number, 3], rows[number, 4]
-        for column in range(first_column, end_column):
-            bases[column] = GAP
+    for number in range(rows.shape[1]):
+        first_column, end_column, first_strip = rows[0, number], rows[1, number], rows[2, number]
+        end_strip, shift = rows[3, number], rows[4, number]
+        _fill(bases[first_column:end_column], GAP, 0)
         for index in range(first_strip, end_strip):
-            strip = strips[index]
-            for column in range(done, strip["column"]):
-                coordinate[column] = value
-            sign, complement = (-1, 3) if strip["placement"] & FLIPPED else (1, 0)
-            position = strip["start"] if sign > 0 else strip["start"] + strip["length"] - 1
-            done = strip["column"] + strip["length"]
-            for column in range(strip["column"], done):
-                base = codes[position + shift] & BASE_BITS
-                bases[column] = base ^ complement if base < UNKNOWN else UNKNOWN
-                value = sign * position
-                coordinate[column] = value
-                position += sign
-    for column in range(done, len(coordinate)):
-        coordinate[column] = value
+            start, column, length = strips[index]["start"], strips[index]["column"], strips[index]["length"]
+            _fill(coordinate[done:column], value, 0)
+            done = column + length
+            source, target = codes[start + shift : start + shift + length], bases[column:done]
+            if strips[index]["placement"] & FLIPPED:
+                for at in range(length):
+                    target[at] = min((source[length - 1 - at] & BASE_BITS) ^ 3, UNKNOWN)
+                value = -start
+            else:
+                for at in range(length):
+                    target[at] = source[at] & BASE_BITS
+                value = start + length - 1
+            _fill(coordinate[column:done], value - length + 1, 1)
+    _fill(coordinate[done:], value, 0)
 
 
 @kernel
 def _paint_columns(overlaps: np.ndarray, strips: np.ndarray, column: np.ndarray, placement: np.ndarray) -> None:
     """For each overlap of a row with an interval of the sequence, note its columns over those of earlier ones."""
-    for number in range(len(overlaps)):
-        first_strip, end_strip = overlaps[number, 0], overlaps[number, 1]
-        start, end, offset = overlaps[number, 2], overlaps[number, 3], overlaps[number, 4]
+    for number in range(overlaps.shape[1]):
+        first_strip, end_strip = overlaps[0, number], overlaps[1, number]
+        start, end, offset = overlaps[2, number], overlaps[3, number], overlaps[4, number]
         for index in range(first_strip, end_strip):
             strip = strips[index]
-            for step in range(max(start - strip["start"], 0), min(end - strip["start"], strip["length"])):
-                base = offset + strip["start"] - start + step
-                column[base] = strip["column"] + (strip["length"] - 1 - step if strip["placement"] & FLIPPED else step)
-                placement[base] = strip["placement"]
+            low, high = max(start, strip["start"]), min(end, strip["start"] + strip["length"])
+            if low < high:
+                inside, skipped = slice(offset + low - start, offset + high - start), low - strip["start"]
+                if strip["placement"] & FLIPPED:
+                    _fill(column[inside], strip["column"] + strip["length"] - 1 - skipped, -1)
+                else:
+                    _fill(column[inside], strip["column"] + skipped, 1)
+                _fill(placement[inside], strip["placement"], 0)

@@ -51,7 +51,7 @@ def _flank_size(genome: Contigs, contig: int, edge: int, direction: int, least: 
     room = min(int(genome.lengths[contig]) - edge if direction > 0 else edge, MAX_FLANK)
     size = 0
     while max(size, least) < room:
-        size = min(max(size * FLANK_GROWTH, least), room)
+        size = min(max(size * FLANK_GROWTH, least, SIGNAL_CONTEXT), room)
         codes = genome.fetch(contig, *sorted((edge, edge + direction * size)))
         outward = ((codes if direction > 0 else reverse_complement(codes)) & BASE_BITS).astype(np.int16)
         triplets = (outward[:-2] * 64 + outward[1:-1] * 8 + outward[2:])[: (size - 2) // 3 * 3]
