@@ -1,11 +1,12 @@
 """Project the wall time for 12 vertebrate genomes on 16 to 1,024 ranks, from a measured one-rank run.
 
-usage: python -m benchmarks.projection RESULTS.h5
+usage: python -m benchmarks.projection LARGE.h5 [SMALL.h5]
 
-Each round of tasks in the run is replayed through the real scheduler, grown to the larger input.
-Work of rank 0 alone grows with the bases, fixed costs included, so use the largest run that you
-have. It assumes a file system that keeps up, uncompressed genomes, and an alignment that is
-uncompressed or in many files.
+Each round of tasks in the large run is replayed through the real scheduler, grown to the larger input.
+Work of rank 0 alone grows with the bases. A small run of the same clade (see enlarge.py) tells its
+fixed part from the part that grows; without one, all of it is taken to grow. The projection assumes
+a file system that keeps up, uncompressed genomes, and an alignment that is uncompressed or in many
+files. It leaves out the launcher's start and the removal of the work folder.
 """
 
 import argparse
@@ -21,33 +22,10 @@ from cgp_mpi.results.reader import Results
 
 RANKS = (16, 32, 64, 128, 256, 512, 1024)
 GENOMES = 12
-CHROMOSOME_MB = (
-    248,
-    242,
-    198,
-    190,
-    182,
-    171,
-    159,
-    156,
-    145,
-    138,
-    135,
-    134,
-    133,
-    114,
-    107,
-    102,
-    90,
-    83,
-    80,
-    64,
-    59,
-    57,
-    51,
-    47,
-)  # human
+AUTOSOME_MB = (248, 242, 198, 190, 182, 171, 159, 145, 138, 134, 135, 133, 114, 107, 102, 90, 83, 80, 59, 64, 47, 51)
+CHROMOSOME_MB = (*AUTOSOME_MB, 156, 57)  # about those of a human
 CLADE_BASES = GENOMES * sum(CHROMOSOME_MB) * 1e6
+SHOWN_SECONDS = 0.2  # a cheaper stage counts, but gets no column
 DISPATCH_SECONDS = 2e-4  # of rank 0, for each task; generous
 
 
@@ -71,18 +49,32 @@ class Work(NamedTuple):
         return wall
 
 
-def grow_run(results: Results) -> list[Work]:
-    growth = CLADE_BASES / results.column("contigs", "length").sum()
-    timings, tasks = results.table("timings"), results.table("tasks")
+class RootCosts(NamedTuple):
+    """What rank 0 alone did in a run."""
+
+    bases: int
+    seconds: dict[str, float]  # by stage
+
+
+def root_costs(results: Results) -> RootCosts:
+    timings = results.table("timings")
+    seconds = dict(zip(np.char.decode(timings["stage"]).tolist(), timings["rank0_seconds"].tolist(), strict=True))
+    return RootCosts(int(results.column("contigs", "length").sum()), seconds)
+
+
+def grow_run(results: Results, small: RootCosts) -> list[Work]:
+    large, tasks = root_costs(results), results.table("tasks")
+    growth = CLADE_BASES / large.bases
     stages = []
-    for row, name in enumerate(np.char.decode(timings["stage"]).tolist()):
+    for row, (name, root_seconds) in enumerate(large.seconds.items()):
         rounds = [tasks["round"] == number for number in np.unique(tasks["round"][tasks["stage"] == row])]
         measured = [(tasks["cost"][rows], tasks["seconds"][rows].astype(float)) for rows in rounds]
-        if name in ("start-up", "training"):  # these do not follow the size of the input
-            stages.append(Work(name, timings["rank0_seconds"][row], measured))
+        if name in ("start-up", "tree", "training"):  # these do not follow the size of the input
+            stages.append(Work(name, root_seconds, measured))
         else:
             grown = [_grow_round(name, *each, growth, len(results.genomes)) for each in measured]
-            stages.append(Work(name, timings["rank0_seconds"][row] * growth, grown))
+            per_base = max(root_seconds - small.seconds.get(name, 0), 0) / (large.bases - small.bases)
+            stages.append(Work(name, root_seconds + per_base * (CLADE_BASES - large.bases), grown))
     return stages
 
 
@@ -102,7 +94,7 @@ def _grow_round(
 
 def projection_table(stages: list[Work]) -> str:
     cpu_seconds = sum(stage.cpu_seconds() for stage in stages)
-    shown = [stage.name for stage in stages if stage.cpu_seconds() >= 0.1]
+    shown = [stage.name for stage in stages if stage.cpu_seconds() >= SHOWN_SECONDS]
     lines = [
         f"A projection for {CLADE_BASES / 1e9:.0f} Gb, {cpu_seconds:,.0f} CPU s. In wall seconds:\n",
         f"| Ranks | Total | Efficiency | {' | '.join(shown)} |",
@@ -117,6 +109,11 @@ def projection_table(stages: list[Work]) -> str:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("results", help="of an uninterrupted run on one rank, with the kernels already compiled")
-    with Results(parser.parse_args().results) as opened:
-        print(projection_table(grow_run(opened)))
+    parser.add_argument("large", help="the result of an uninterrupted run on one rank, with the kernels compiled")
+    parser.add_argument("small", nargs="?", help="likewise, of a smaller input")
+    args, baseline = parser.parse_args(), RootCosts(0, {})
+    if args.small:
+        with Results(args.small) as opened:
+            baseline = root_costs(opened)
+    with Results(args.large) as opened:
+        print(projection_table(grow_run(opened, baseline)))
