@@ -86,7 +86,7 @@ class AlignmentIndex:
         present = np.zeros((len(columns), len(self.aligned_bases)), bool)
         order = np.argsort(columns)
         shard_blocks, shard_columns = self._shard_origins()
-        bounds = np.searchsorted(columns[order], shard_columns)
+        bounds = columns[order].searchsorted(shard_columns)
         for number in np.flatnonzero(np.diff(bounds)).tolist():
             asked = order[bounds[number] : bounds[number + 1]]
             shard_first_columns = shard_columns[number] + self.shards[number].first_columns()
@@ -99,9 +99,10 @@ class AlignmentIndex:
                 present[batch[query], genome] = True
         return present
 
-    def _shard_origins(self) -> np.ndarray:
+    def _shard_origins(self) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of each shard's first block and first column, and last their totals."""
-        return np.cumsum([(0, 0), *((shard.block_count, shard.column_count) for shard in self.shards)], axis=0).T
+        totals = np.cumsum([(0, 0), *((shard.block_count, shard.column_count) for shard in self.shards)], axis=0)
+        return totals[:, 0], totals[:, 1]
 
 
 def _rows_with_base(blocks: Blocks, block: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

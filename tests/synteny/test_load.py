@@ -210,6 +210,14 @@ def test_flanks_reach_past_every_open_frame(tmp_path_factory, seed, table):
     assert segment["end"] == end + naive_flank(bases[end:], 300, table[1])
 
 
+@pytest.mark.parametrize("start", [1, 2, 4, 500])
+def test_a_plan_without_flanks_still_closes_its_frames(tmp_path, start):
+    bases = random_bases(RANDOM, 3000)
+    plan = RegionPlan(0, np.array([(0, 0, start, 600)], OWNED), 0)
+    (segment,) = store(tmp_path, {"one": {"c": bases}}).load(plan).segments
+    assert segment["start"] == start - naive_flank(reverse(bases[:start]), 0, ("TAA", "TAG", "TGA"))
+
+
 def test_an_endless_open_frame_gets_the_longest_flank(tmp_path):
     stored = store(tmp_path, {"one": {"c": "GCC" * 200_000}})
     (segment,) = stored.load(RegionPlan(0, np.array([(0, 0, 1000, 2000)], OWNED), 300)).segments
