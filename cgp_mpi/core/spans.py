@@ -17,6 +17,11 @@ def merge_spans(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
+def oriented(spans: list[Span], strand: int) -> list[Span]:
+    """Ascending spans with their coordinates times the strand, so that they rise from 5' to 3'; and back."""
+    return spans if strand > 0 else [(-end, -start) for start, end in reversed(spans)]
+
+
 def clip_spans(merged: list[Span], start: int, end: int) -> list[Span]:
     """The parts of merged spans that lie between `start` and `end`."""
     near = merged[max(0, bisect_left(merged, (start, start)) - 1) : bisect_left(merged, (end, end))]

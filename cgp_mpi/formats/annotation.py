@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cgp_mpi.core.dna import BASE_BITS, GeneticCode, decode, reverse_complement, translate
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.genes import Span, Transcript
-from cgp_mpi.core.spans import clip_spans, merge_spans
+from cgp_mpi.core.spans import clip_spans, merge_spans, oriented
 from cgp_mpi.formats.draft import Draft
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.genbank import is_genbank, read_genbank_drafts
@@ -148,18 +148,14 @@ def _complete(transcript: Transcript, genome: Genome, code: GeneticCode) -> str:
 
 def _next_codon(transcript: Transcript) -> list[Span]:
     """The three bases after the CDS: along the exons if they go that far, or else along the genome."""
-
-    def forward(spans: list[Span]) -> list[Span]:
-        return spans if transcript.strand > 0 else [(-end, -start) for start, end in reversed(spans)]
-
-    cds_end, exons = forward(transcript.cds)[-1][1], forward(transcript.exons)
+    cds_end, exons = oriented(transcript.cds, transcript.strand)[-1][1], oriented(transcript.exons, transcript.strand)
     codon, missing = [], 3
     for start, end in exons if clip_spans(exons, cds_end - 1, cds_end) else []:  # bare UTR lines skip the stop
         start = max(start, cds_end)
         if missing and start < end:
             codon.append((start, min(end, start + missing)))
             missing -= codon[-1][1] - start
-    return forward([(cds_end, cds_end + 3)] if missing else codon)
+    return oriented([(cds_end, cds_end + 3)] if missing else codon, transcript.strand)
 
 
 def _exons_around_cds(transcript: Transcript) -> list[Span]:

@@ -33,11 +33,11 @@ def _gain(matches: Matches, before: int, match: int) -> float:
     """The bases that a match adds after another, less the cost of the step between them."""
     source_step = matches.source[match] - matches.source[before] - matches.length[before]
     target_step = matches.target[match] - matches.target[before] - matches.length[before]
-    overlap = max(0, -source_step, -target_step)
-    if overlap >= matches.length[match] or target_step > GROWTH * source_step + GROWTH_SLACK:
+    repeated = max(0, -source_step, -target_step)
+    if repeated >= matches.length[match] or target_step > GROWTH * source_step + GROWTH_SLACK:
         return -math.inf
-    doublings = math.log2((target_step + overlap + STEP_SOFTENING) / (source_step + overlap + STEP_SOFTENING))
-    return matches.length[match] - overlap - min(STEP_COST * doublings * doublings, MOST_STEP_COST)
+    doublings = math.log2((target_step + repeated + STEP_SOFTENING) / (source_step + repeated + STEP_SOFTENING))
+    return matches.length[match] - repeated - min(STEP_COST * doublings * doublings, MOST_STEP_COST)
 
 
 @kernel

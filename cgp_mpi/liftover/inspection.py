@@ -9,8 +9,9 @@ import numpy as np
 
 from cgp_mpi.core.dna import BASE_BITS, GeneticCode, decode, encode, reverse_complement, translate
 from cgp_mpi.core.genes import Span, Transcript
+from cgp_mpi.core.spans import oriented
 from cgp_mpi.crf.parameters import MIN_INTRON
-from cgp_mpi.liftover.lifts import Lift, LiftedExon, coding_exons, oriented, reading_frames, shared_bases
+from cgp_mpi.liftover.lifts import Lift, LiftedExon, coding_exons, reading_frames, shared_bases
 from cgp_mpi.synteny.axis import Contigs
 
 DONORS, ACCEPTORS = ("GT", "GC"), ("AG",)  # any other survives only as the source has it

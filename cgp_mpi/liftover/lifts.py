@@ -7,6 +7,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from cgp_mpi.core.genes import Span, Transcript
+from cgp_mpi.core.spans import oriented
 
 Frame = tuple[int, int, int]  # an oriented span of coding bases, and where its codons start, modulo 3
 
@@ -60,11 +61,6 @@ class Locus(NamedTuple):
         return self.lifts[0].transcript.strand
 
 
-def oriented(spans: list[Span], strand: int) -> list[Span]:
-    """Ascending spans as oriented ones from 5' to 3', and the other way round."""
-    return spans if strand > 0 else [(-end, -start) for start, end in reversed(spans)]
-
-
 def extent(transcripts: list[Transcript]) -> Span:
     spans = [transcript.exons or transcript.cds for transcript in transcripts]
     return min(each[0][0] for each in spans), max(each[-1][1] for each in spans)
@@ -75,7 +71,8 @@ def coding_exons(transcript: Transcript) -> list[LiftedExon]:
     for number, (five, three) in enumerate(spans):
         is_first, is_last = number == 0, number == len(spans) - 1
         has_start, has_stop = is_first and transcript.has_start, is_last and transcript.has_stop
-        exons.append(LiftedExon(five, three, done % 3, has_start, has_stop, has_start >= is_first, has_stop >= is_last))
+        has_sites = has_start or not is_first, has_stop or not is_last
+        exons.append(LiftedExon(five, three, done % 3, has_start, has_stop, *has_sites))
         done += three - five
     return exons
 
@@ -86,6 +83,11 @@ def reading_frames(transcript: Transcript) -> list[Frame]:
 
 def frames_length(frames: list[Frame]) -> int:
     return sum(three - five for five, three, _ in frames)
+
+
+def overlap(first: list[Span], second: list[Span]) -> int:
+    """How many bases two ascending lists share."""
+    return shared_bases([(*span, 0) for span in first], [(*span, 0) for span in second])
 
 
 def shared_bases(first: list[Frame], second: list[Frame]) -> int:

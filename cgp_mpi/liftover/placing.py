@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from cgp_mpi.core.genes import Gene, Transcript
-from cgp_mpi.liftover.lifts import Frame, Lift, Locus, Role, extent, reading_frames, shared_bases
+from cgp_mpi.liftover.lifts import Frame, Lift, Locus, Role, extent, overlap, reading_frames, shared_bases
 from cgp_mpi.liftover.nearby import Nearby
 from cgp_mpi.liftover.status import IDENTICAL, PARTIAL, describe_lift, is_counterpart, similarity
 
@@ -58,7 +58,7 @@ def conflicts(transcripts: Sequence[Transcript], placed: Placed) -> bool:
     for theirs in placed.gene.transcripts:
         for ours in transcripts:
             spans = (theirs.exons or theirs.cds) if placed.gene.trusted and ours.strand == theirs.strand else theirs.cds
-            if shared_bases([(*span, 0) for span in ours.cds], [(*span, 0) for span in spans]):
+            if overlap(ours.cds, spans):
                 return True
     return False
 

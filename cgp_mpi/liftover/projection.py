@@ -10,10 +10,10 @@ import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
 from cgp_mpi.core.genes import Span, Transcript
-from cgp_mpi.core.spans import clip_spans, merge_spans
+from cgp_mpi.core.spans import merge_spans, oriented
 from cgp_mpi.liftover.chains import chain_matches
 from cgp_mpi.liftover.inspection import Match, Strand, ascending_columns, inspect_chain, read_source
-from cgp_mpi.liftover.lifts import Lift, Locus, Role, coding_exons, extent, oriented, reading_frames
+from cgp_mpi.liftover.lifts import Lift, Locus, Role, coding_exons, extent, overlap, reading_frames
 from cgp_mpi.liftover.matches import match_exons
 from cgp_mpi.liftover.sources import SourceGene
 from cgp_mpi.synteny.axis import Axis
@@ -127,7 +127,6 @@ def _credible(chains: list[_Chain], cds_length: int) -> Iterator[_Chain]:
     for size, chain in sorted(zip(sizes, chains, strict=True), key=lambda pair: -pair[0]):
         spans = [(exon * cds_length + at, exon * cds_length + at + length) for exon, at, _, length in chain.matches]
         taken = covered[chain.genome]
-        repeated = sum(high - low for span in spans for low, high in clip_spans(taken, *span)) if taken else 0
-        if size >= COPY_SHARE * cds_length or (size >= LEAST_ALIGNED and 2 * repeated < size):
+        if size >= COPY_SHARE * cds_length or (size >= LEAST_ALIGNED and 2 * overlap(spans, taken) < size):
             covered[chain.genome] = merge_spans(taken + spans)
             yield chain

@@ -1,7 +1,8 @@
 """How a predicted transcript relates to a lift."""
 
 from cgp_mpi.core.genes import Transcript
-from cgp_mpi.liftover.lifts import Frame, Lift, frames_length, reading_frames, shared_bases
+from cgp_mpi.core.spans import oriented
+from cgp_mpi.liftover.lifts import Frame, Lift, frames_length, overlap, reading_frames, shared_bases
 
 IDENTICAL, CHANGED, PARTIAL = "identical", "changed", "partial"
 
@@ -28,7 +29,18 @@ def similarity(frames: list[Frame], lift: Lift) -> float:
 def describe_lift(transcript: Transcript, lift: Lift) -> tuple[str, str]:
     """The status of a transcript that is not the intact lift itself, and what differs from the source."""
     share = shared_bases(reading_frames(transcript), lift.frames) / lift.source_length
-    changes = lift.faults or ["other exon boundaries"]
-    if share < WHOLE_SHARE:
-        return PARTIAL, ", ".join([*changes, f"has {int(100 * share)}% of the source"])
-    return CHANGED if transcript.has_start and transcript.has_stop else PARTIAL, ", ".join(changes)
+    shortfalls = {
+        "no start codon": not transcript.has_start,
+        "no stop codon": not transcript.has_stop,
+        "intron in place of coding bases": bool(lift.faults) and _splices_out_coding_bases(transcript, lift),
+        f"has {int(100 * share)}% of the source": share < WHOLE_SHARE,
+    }
+    lacks = [text for text, applies in shortfalls.items() if applies]
+    return PARTIAL if lacks else CHANGED, ", ".join(lift.faults + lacks) or "other exon boundaries"
+
+
+def _splices_out_coding_bases(transcript: Transcript, lift: Lift) -> bool:
+    """Whether an intron is mostly the source's CDS: that is how a decoder steps over a frameshift or a stop."""
+    coding = [frame[:2] for frame in lift.frames]
+    introns = oriented(transcript.introns, transcript.strand)
+    return any(2 * overlap([intron], coding) > intron[1] - intron[0] for intron in introns)
