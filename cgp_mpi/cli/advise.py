@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("transcript assemblers").add_argument
     add("--tool", help="stringtie, scallop, or a YAML file that describes an assembler")
     add("--tool-option", action="append", default=[], metavar="WORD", help="pass to every trial: --tool-option=--rf")
+    add("--genome", action="append", default=[], metavar="FASTA", help="add missing XS tags from its splice sites")
     add("--timeout", type=float, metavar="SECONDS", help="give up a trial after so long (default: 6 hours)")
 
 
@@ -60,23 +61,30 @@ def _advise_tool(args: argparse.Namespace, pool: Pool) -> None:
     tool = tool._replace(
         advisor_set=args.set or tool.advisor_set, fixed_options=args.tool_option, timeout=args.timeout or tool.timeout
     )
-    if len(args.reference) not in (1, len(args.inputs)):
-        raise InputError("--tool needs a transcriptome: give --reference FILE once, or once for each BAM file")
-    references = list(map(_existing_file, args.reference)) * (len(args.inputs) // len(args.reference))
-    samples = list(map(Sample, map(_existing_file, args.inputs), references))
-    _protect(args.output, args.force, [*args.inputs, *references, Path(args.tool), tool.advisor_set])
+    references = _for_each_input(args, "reference")
+    genomes = _for_each_input(args, "genome") if args.genome else [None] * len(args.inputs)
+    samples = list(map(Sample, map(_existing_file, args.inputs), references, genomes))
+    _protect(args.output, args.force, [*args.inputs, *references, *genomes, Path(args.tool), tool.advisor_set])
     if args.build_set:
         write_tool_set(tool, samples, args.trials, pool, args.output)
     else:
         write_best_assembly(tool, samples[0], args.trials, pool, args.output)
 
 
+def _for_each_input(args: argparse.Namespace, option: str) -> list[Path]:
+    paths = getattr(args, option)
+    if len(paths) not in (1, len(args.inputs)):
+        raise InputError(f"with --tool, give --{option} FILE once, or once for each BAM file")
+    return list(map(_existing_file, paths)) * (len(args.inputs) // len(paths))
+
+
 def _advise_configs(args: argparse.Namespace, pool: Pool) -> None:
     from cgp_mpi.config.schema import AUTO
     from cgp_mpi.pipeline.advice.for_config import advised_model_path, write_advised_config, write_own_set
 
-    if args.tool_option or args.timeout or any(path.suffix in (".bam", ".cram", ".sam") for path in args.inputs):
-        raise InputError("reads, --tool-option and --timeout are for transcript assemblers; name one with --tool")
+    has_reads = any(path.suffix in (".bam", ".cram", ".sam") for path in args.inputs)
+    if has_reads or args.tool_option or args.genome or args.timeout:
+        raise InputError("reads, --tool-option, --genome and --timeout are for assemblers; name one with --tool")
     configs = {path: _load_with_references(path, args.reference) for path in args.inputs}
     read = [*configs, args.set, *(path for each in configs.values() for path in [*each.input_files(), each.output])]
     _protect(args.output, args.force, read)

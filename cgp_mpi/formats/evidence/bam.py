@@ -43,7 +43,7 @@ WHOLE = Stretch(0, 1 << 62)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pysam.AlignmentFile]:
+def open_alignments(path: Path) -> Iterator[pysam.AlignmentFile]:
     """Open the file; whatever goes wrong while it is open, but for a full disk, is the file's fault."""
     pysam.set_verbosity(0)
     try:
@@ -61,14 +61,14 @@ def _opened(path: Path) -> Iterator[pysam.AlignmentFile]:
 
 
 def read_reference_names(path: Path) -> Sequence[str]:
-    with _opened(path) as file:
+    with open_alignments(path) as file:
         return file.references
 
 
 def split_reads(path: Path) -> list[Stretch]:
     """Stretches that can be read side by side. Only an index tells where records begin."""
     cuts = [WHOLE.first]
-    with _opened(path) as file:
+    with open_alignments(path) as file:
         if path.stat().st_size > PART_BYTES and file.is_bam and file.has_index():
             for contig, length in zip(file.references, file.lengths, strict=True):
                 for start in range(0, length, _CUT_SPACING):
@@ -80,7 +80,7 @@ def split_reads(path: Path) -> list[Stretch]:
 
 def read_reads(path: Path, stretch: Stretch, axis: Axis, runs: Runs) -> None:
     """Lanes follow the direction of each fragment's first read, until the library's strandedness is known."""
-    with _opened(path) as file:
+    with open_alignments(path) as file:
         references = _place_references(file.references, axis)
         if file.is_bam:
             _scan(path, Stretch(stretch.first or file.tell(), stretch.last), references, axis, runs)

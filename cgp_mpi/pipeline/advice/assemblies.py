@@ -16,12 +16,14 @@ from cgp_mpi.config.tool import OUTPUT, Tool
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.formats.chains import read_ranked_chains, read_reference_chains
 from cgp_mpi.formats.evidence.bam import read_reference_names
+from cgp_mpi.formats.evidence.strand_tags import copy_with_strand_tags
+from cgp_mpi.formats.fasta import index_genome
 from cgp_mpi.formats.names import require_common_contig
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.advice.program import ProgramFailed, run_program
 from cgp_mpi.pipeline.fingerprints import digest, fingerprint
 from cgp_mpi.pipeline.values import read_value
-from cgp_mpi.pipeline.work import checkpoint, stage_folder
+from cgp_mpi.pipeline.work import build_store, checkpoint, stage_folder
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +33,7 @@ ASSEMBLY_NAME = "assembly.gtf"  # in the trial's own folder; the same for all, b
 class Sample(NamedTuple):
     reads: Path
     reference: Path
+    genome: Path | None = None  # from whose splice sites the reads get their strand
 
 
 class Assembler(NamedTuple):
@@ -51,13 +54,16 @@ class AssemblyTrials:
     def __init__(self, tool: Tool, samples: Sequence[Sample], pool: Pool, work: Path) -> None:
         tool = tool._replace(program=_find_program(tool.program))
         references = _store_references(samples, work)
-        files = [fingerprint(path) for path in [Path(tool.program), *(path for each in samples for path in each)]]
+        files = [
+            fingerprint(path) for path in [Path(tool.program), *(path for each in samples for path in each if path)]
+        ]
         folder = stage_folder(work, "trials", tool._replace(advisor_set=None, timeout=0), files)
         for abandoned in folder.glob("running-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         if finished := len(list(folder.glob("[!.]*.score"))):
             logger.info(f"Resuming: {finished:,} trials are already done")
-        self._assembler = Assembler(tool, [each.reads.absolute() for each in samples], references, folder)
+        reads = pool.map(partial(_prepare_reads, folder), enumerate(samples))
+        self._assembler = Assembler(tool, reads, references, folder)
         self._pool, self._best = pool, dict[int, tuple[float, Trial]]()
         self.board = Scoreboard([tool.space] * len(samples), self._estimate)
 
@@ -116,6 +122,22 @@ def _store_references(samples: Sequence[Sample], work: Path) -> list[Path]:
             if sample.reference == path:
                 require_common_contig(path, names, known, str(sample.reads))
     return [folder / str(paths.index(sample.reference)) for sample in samples]
+
+
+def _prepare_reads(folder: Path, task: tuple[int, Sample]) -> Path:
+    """The file that trials read: the user's own, or with a genome a copy whose spliced reads have a strand."""
+    number, (reads, _, fasta) = task
+    if not fasta:
+        return reads.absolute()
+
+    def tag(store: Path) -> Path:
+        genome = index_genome(fasta, store)
+        require_common_contig(reads, read_reference_names(reads), genome.names, str(fasta))
+        tagged = copy_with_strand_tags(reads, genome, store / "reads.bam")
+        logger.info(f"{reads.name}: {tagged:,} spliced reads got their strand from {fasta.name}")
+        return store / "reads.bam"
+
+    return build_store(folder / f"sample{number}", tag)
 
 
 def _attempt(assembler: Assembler, trial: Trial) -> float | str:

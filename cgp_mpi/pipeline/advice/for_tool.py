@@ -20,6 +20,11 @@ from cgp_mpi.pipeline.work import open_work_folder
 
 logger = logging.getLogger(__name__)
 
+NO_MATCH_HINT = (
+    "Assemblers ignore spliced reads without an XS tag: add the tags with --genome FASTA. "
+    "The reference must be of the same genome, and have exon lines."
+)
+
 
 def write_best_assembly(tool: Tool, sample: Sample, most_trials: int | None, pool: Pool, output: Path) -> None:
     """Unless `most_trials` says otherwise, run the whole advisor set; a tool that has none gets a whole climb."""
@@ -33,7 +38,7 @@ def write_best_assembly(tool: Tool, sample: Sample, most_trials: int | None, poo
         with replacing(output, work) as temporary:
             shutil.copyfile(trials.assembly(best), temporary)
     if not scores[best]:
-        logger.warning(f"No assembly has an intron chain of {sample.reference}; it needs the reads' genome, and UTRs")
+        logger.warning(f"No assembly has an intron chain of {sample.reference}, so nothing was chosen. {NO_MATCH_HINT}")
     gain = f"{describe_score(scores[DEFAULTS])} -> {describe_score(scores[best])}"
     logger.info(f"Advice after {len(scores):,} trials: {shlex.join(tool.option_words(best)) or 'the defaults'}")
     logger.info(f"AUC {gain}. Wrote {output}; list it under `evidence:`")

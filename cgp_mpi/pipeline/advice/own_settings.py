@@ -13,6 +13,7 @@ from cgp_mpi.advising.space import Vector, describe_vector, make_vector
 from cgp_mpi.config.advisor_set import read_advisor_set
 from cgp_mpi.config.schema import Config
 from cgp_mpi.config.settings import Settings
+from cgp_mpi.core.genes import Span
 from cgp_mpi.core.spans import merge_spans
 from cgp_mpi.model.parameters import Model
 from cgp_mpi.parallel.pool import Pool
@@ -20,6 +21,7 @@ from cgp_mpi.pipeline.advice.blocks import Block, Contig, KnownContig, plan_bloc
 from cgp_mpi.pipeline.advice.predictions import Bench, Outcome, PredictionTrials
 from cgp_mpi.pipeline.advice.tunables import SHIPPED_SET, SPACE, relevant_space, with_vector
 from cgp_mpi.pipeline.inputs import Inputs
+from cgp_mpi.pipeline.liftover import Clade, project_annotations
 from cgp_mpi.pipeline.training import choose_model
 from cgp_mpi.pipeline.work import checkpoint
 from cgp_mpi.prediction.task import Predictor
@@ -46,14 +48,15 @@ class Subject:
         if trains_on_judged:
             genes = min(genes, MOST_WITHHELD * sum(block.genes for block in blocks))
         self.choosing, self.checking = sample_blocks(blocks, genes, config.seed)
+        blind = _without_annotations(inputs, judged, pool, folder / "liftover")
         if model is None:
-            seen = _excluding(inputs, self.choosing + self.checking, self._known) if trains_on_judged else inputs
+            excluded = _exclusions(inputs, self.choosing + self.checking if trains_on_judged else [], self._known)
+            seen = replace(blind, annotations=inputs.annotations, training_exclude=excluded)
             (folder / "training").mkdir(exist_ok=True)
             model = checkpoint(folder / "model", partial(choose_model, config, seen, pool, folder / "training"))
         self.model, self.space = model, relevant_space(inputs, [plan for each in self.choosing for plan in each.plans])
-        trusted = {genome: store for genome, store in inputs.annotations.items() if genome not in judged}
         predictor = Predictor(model, inputs.tree, inputs.code, config.settings, config.seed)
-        self._bench = Bench(replace(inputs, annotations=trusted), predictor, config.settings, self.space, folder)
+        self._bench = Bench(blind, predictor, config.settings, self.space, folder)
         self.start = make_vector(self.space, vars(config.settings))
         self._trials = self.trials_on(self.choosing)
         self.outcomes: dict[Vector, Outcome] = {}  # on the blocks for choosing
@@ -105,14 +108,26 @@ def choose_settings(
     return Advice(subject.model, with_vector(config.settings, subject.space, best), "\n".join(lines))
 
 
-def _excluding(inputs: Inputs, blocks: Sequence[Block], known: dict[Contig, KnownContig]) -> Inputs:
-    """The inputs with the blocks added to `training_exclude`."""
+def _without_annotations(inputs: Inputs, genomes: set[int], pool: Pool, folder: Path) -> Inputs:
+    """The inputs as if these genomes had no trusted genes, to keep or to lift."""
+    if genomes.isdisjoint(inputs.annotations):
+        return inputs
+    kept = {genome: store for genome, store in inputs.annotations.items() if genome not in genomes}
+    folder.mkdir(exist_ok=True)
+    loci = project_annotations(Clade(inputs.names, inputs.genomes, kept, inputs.index, inputs.code), pool, folder)
+    return replace(inputs, annotations=kept, loci=loci)
+
+
+def _exclusions(
+    inputs: Inputs, blocks: Sequence[Block], known: dict[Contig, KnownContig]
+) -> dict[int, dict[str, list[Span]]]:
+    """`training_exclude` with the blocks added."""
     excluded = {genome: dict(contigs) for genome, contigs in inputs.training_exclude.items()}
     for block in blocks:
         for contig, spans in block.spans.items():
             of_genome, name = excluded.setdefault(contig[0], {}), known[contig].name
             of_genome[name] = merge_spans(of_genome.get(name, []) + spans)
-    return replace(inputs, training_exclude=excluded)
+    return excluded
 
 
 def _comparison(label: str, before: Outcome, after: Outcome) -> str:
