@@ -13,9 +13,11 @@ from cgp_mpi.results.layout import NONE
 class GeneSet(NamedTuple):
     """The stored columns, and some that follow from them.
 
-    genes: start, end. transcripts: gene, contig, strand, start, end, cds_start, cds_end, cds_length,
-    first_codon, representative. cds: transcript, offset (of its 5' base in the whole CDS), phase.
-    exons: transcript. `gene` and `transcript` are rows of this set.
+    genes: start, end, row (among all of the genome's genes).
+    transcripts: gene, contig, strand, start, end, cds_start, cds_end, cds_length, first_codon, representative.
+    cds: transcript, offset (of its 5' base in the whole CDS), phase.
+    exons: transcript.
+    `gene` and `transcript` are rows of this set.
     """
 
     genome: str
@@ -29,6 +31,7 @@ class GeneSet(NamedTuple):
     def from_stored(
         genome: str, contigs: Table, genes: Table, transcripts: Table, cds: Table, exons: Table
     ) -> "GeneSet":
+        genes["row"] = np.arange(len(genes["id"]))
         transcripts["first_codon"] = first_rows(transcripts["codon_count"])
         transcripts["representative"] = starts_run(owners(genes["transcript_count"]))
         gene_set = GeneSet(genome, contigs, genes, transcripts, cds, exons)

@@ -13,6 +13,7 @@ import numpy as np
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.genes import Gene
 from cgp_mpi.core.tree import Tree
+from cgp_mpi.formats.names import suggestion
 from cgp_mpi.results.codons import LETTERS_OF_CODON, leading_filler
 from cgp_mpi.results.columns import Table, first_rows, texts_of
 from cgp_mpi.results.gene_set import GeneSet
@@ -70,7 +71,7 @@ class Results:
 
     def number_of(self, genome: str) -> int:
         if genome not in self.genomes:
-            raise InputError(f"{self.path} has no genome {genome!r}; it has {', '.join(self.genomes)}")
+            raise InputError(f"{self.path} has no genome {genome!r}; {suggestion(genome, self.genomes)}")
         return self.genomes.index(genome)
 
     def gene_set(self, genome: str) -> GeneSet:

@@ -1,6 +1,5 @@
 """Choosing genomes and transcripts from a results file."""
 
-import difflib
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.errors import InputError
+from cgp_mpi.formats.names import suggestion
 from cgp_mpi.results.columns import texts_of
 from cgp_mpi.results.gene_set import GeneSet
 from cgp_mpi.results.reader import Results
@@ -43,17 +43,15 @@ def _parse_interval(text: str, contigs: set[str]) -> tuple[str, int, float]:
     if text in contigs:
         return text, 0, np.inf
     match = _INTERVAL.fullmatch(text)
-    contig = match[1] if match else text
-    if not match or contig not in contigs:
-        similar = difflib.get_close_matches(contig, contigs, cutoff=0.3) or sorted(contigs)[:3]
+    if not match or match[1] not in contigs:
         raise InputError(
-            f"interval {text!r}: no chosen genome has a contig {contig!r}; "
-            f"write CONTIG or CONTIG:FIRST-LAST, with a contig such as {', '.join(similar)}"
+            f"interval {text!r} is not CONTIG or CONTIG:FIRST-LAST with a contig of the chosen genomes; "
+            + suggestion(text.rpartition(":")[0] or text, sorted(contigs))
         )
     first, last = (int(number.replace(",", "")) for number in match.groups()[1:])
     if first > last:
         raise InputError(f"interval {text!r} ends before it starts")
-    return contig, first - 1, last
+    return match[1], first - 1, last
 
 
 def _filter(gene_set: GeneSet, selection: Selection, intervals: list[tuple[str, int, float]]) -> GeneSet:

@@ -1,0 +1,1 @@
+"""Searching predicted proteins for PROSITE patterns and regular expressions."""
