@@ -85,11 +85,16 @@ def test_a_failed_region_is_named_and_can_be_rerun_alone(config, results, refere
 
 
 def test_a_run_that_cannot_write_resumes_once_it_can(config, results, reference):
-    for limit in (1000, reference.results.stat().st_size - 1000):
-        cap_files = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
-        process = execute("cgp-mpi", config, preexec_fn=cap_files)
+    def fail_to_write(file_size):
+        limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (file_size, file_size))
+        process = execute("cgp-mpi", config, preexec_fn=limit)
         assert (process.returncode, results.exists()) == (74, False), process.stderr
         assert "Traceback" not in process.stderr
+
+    fail_to_write(1000)  # in the first store
+    execute(*MISHAPS, "crash", 0, config)
+    fail_to_write(reference.results.stat().st_size // 2)  # in the result
+    assert list(work_folder_of(results).glob("genes.*/batch*"))
     assert execute("cgp-mpi", config).returncode == 0
     assert export(results) == reference.gff
 
