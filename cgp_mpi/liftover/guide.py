@@ -19,7 +19,7 @@ from cgp_mpi.liftover.lifts import Lift, Locus, Role
 from cgp_mpi.liftover.settings import LiftoverSettings
 
 # Nats for one vote.
-BASE_REWARD = 0.05
+BASE_REWARD = 0.15
 SITE_REWARD = 3.0
 INTRON_REWARD = 4.0
 # Votes of a principal isoform, beyond its share of one.

@@ -177,6 +177,7 @@ def _repairs(exon: LiftedExon, target: Strand, code: GeneticCode) -> list[Lifted
     if exon.five_survives and exon.three_survives:
         return []
     fives, threes = [exon.five], [exon.three]
+    words: tuple[str, ...]
     if not exon.five_survives:
         words, lead, reach = (("ATG",), 0, CODON_SHIFT) if exon.has_start else (ACCEPTORS, 2, SITE_SHIFT)
         fives = _sites_near(target, exon.five, words, lead, reach)

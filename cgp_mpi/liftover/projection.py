@@ -53,7 +53,7 @@ def project_genes(
     origins = [int(axis.origins[axis.first_contig[each.genome] + each.contig]) for each in genes]
     sources = [(origin, each) for origin, placed in zip(origins, genes, strict=True) for each in placed.gene.liftable]
     found = iter(_align(sources, index, axis) if index and sources else [])
-    loci = []
+    loci: list[Locus] = []
     for origin, placed in zip(origins, genes, strict=True):
         aligned = list(zip(placed.gene.liftable, found, strict=False))
         own = _own_locus(placed, origin, aligned)
@@ -78,7 +78,7 @@ def _align(sources: list[tuple[int, Transcript]], index: AlignmentIndex, axis: A
     rows = np.column_stack([*table, matches.target - strand * (position - offset), matches.length]).tolist()
     heads = np.column_stack([transcript, genome, contig, strand])[firsts].tolist()
     for (number, *place), (first, end) in zip(heads, pairwise([*firsts.tolist(), len(rows)]), strict=True):
-        aligned[number].chains.append(_Chain(*place, matches=_without_overlaps(rows[first:end])))
+        aligned[number].chains.append(_Chain._make([*place, _without_overlaps(rows[first:end])]))
     return aligned
 
 

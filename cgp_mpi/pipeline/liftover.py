@@ -42,7 +42,7 @@ class Clade(NamedTuple):
     names: list[str]
     genomes: list[Genome]
     annotations: Mapping[int, AnnotationStore]
-    index: AlignmentIndex | None
+    alignment: AlignmentIndex | None
     code: GeneticCode
 
 
@@ -157,7 +157,7 @@ def _project(clade: Clade, store: LocusStore, task: _Task) -> _Shard:
     genes = [gene for window in task.windows for gene in _genes_in(clade, task.genome, *window)]
     sources = [each.label for each in genes if not each.gene.fault]
     with writing_values(path) as write:
-        chunks = write_chunks(project_genes(genes, clade.index, axis, clade.code), axis, task.number, write)
+        chunks = write_chunks(project_genes(genes, clade.alignment, axis, clade.code), axis, task.number, write)
         shard = _Shard(chunks, sources, len(genes) - len(sources))
         write(shard)
     return shard
