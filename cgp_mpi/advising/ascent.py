@@ -1,10 +1,15 @@
 """Coordinate ascent."""
 
+import logging
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import count, islice
 
 from cgp_mpi.advising.scoreboard import Scoreboard, Trial
 from cgp_mpi.advising.space import Space, Vector, all_values, make_vector
+
+logger = logging.getLogger(__name__)
+
+LOGGED_ROUNDS = 20  # between lines of progress
 
 
 def ascend(board: Scoreboard, most_trials: int) -> None:
@@ -13,13 +18,18 @@ def ascend(board: Scoreboard, most_trials: int) -> None:
     The samples climb side by side, so that the estimator gets as many trials at once as there can be.
     """
     climbs = [_climb(space, board.best(sample), board.scores[sample]) for sample, space in enumerate(board.spaces)]
-    while trials := [
-        Trial(sample, vector)
-        for sample, climb in enumerate(climbs)
-        for vector in islice(next(climb, []), max(0, most_trials - len(board.scores[sample])))
-    ]:
+    for rounds in count(1):
+        trials = [
+            Trial(sample, vector)
+            for sample, (climb, scores) in enumerate(zip(climbs, board.scores, strict=True))
+            if len(scores) < most_trials
+            for vector in islice(next(climb, []), most_trials - len(scores))
+        ]
+        if not trials:
+            return
         board.score(trials)
-        climbs = [climb if len(board.scores[n]) < most_trials else iter(()) for n, climb in enumerate(climbs)]
+        if rounds % LOGGED_ROUNDS == 0:
+            logger.info(f"Coordinate ascent: {sum(map(len, board.scores)):,} trials so far")
 
 
 def _climb(space: Space, best: Vector, scores: Mapping[Vector, float]) -> Iterator[list[Vector]]:

@@ -10,12 +10,13 @@ from cgp_mpi.config.schema import Config
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.formats.bed import read_bed
 from cgp_mpi.formats.evidence.files import check_contigs, identify
-from cgp_mpi.formats.fasta import Survey, survey_genome
+from cgp_mpi.formats.fasta import Genome, Survey, survey_genome
 from cgp_mpi.formats.genbank import is_genbank
 from cgp_mpi.formats.gff import read_features
 from cgp_mpi.formats.maf import MafSurvey, review_names, survey_alignment
 from cgp_mpi.formats.newick import read_tree
 from cgp_mpi.parallel.pool import Pool
+from cgp_mpi.pipeline.advice.blocks import plan_blocks, read_references
 from cgp_mpi.pipeline.inputs import Inputs, prepare_inputs
 
 SURVEY_BYTES = 200_000_000  # read from the starts of all genomes together, and likewise of the alignment files
@@ -41,9 +42,17 @@ def survey_inputs(config: Config, pool: Pool, full: bool) -> Findings:
     size = sum(each.bases for each in genomes) + sum(each.text_size for each in alignment)
     with _scratch_beside(config.output) as scratch:
         if full or size + sum(path.stat().st_size for path in others) <= FULL_CHECK_BYTES:
-            return Findings(genomes, alignment, evidence, prepare_inputs(config, pool, Path(scratch)))
+            inputs = prepare_inputs(config, pool, Path(scratch))
+            if config.advise:
+                plan_blocks(read_references(config.advise, inputs), inputs, config.settings)
+            return Findings(list(map(_completed, genomes, inputs.genomes)), alignment, evidence, inputs)
     _compare_starts(config, genomes, alignment)
     return Findings(genomes, alignment, evidence, None)
+
+
+def _completed(survey: Survey, genome: Genome) -> Survey:
+    lengths = dict(zip(genome.names, genome.lengths.tolist(), strict=True))
+    return survey._replace(lengths=lengths, complete=True, bases=sum(lengths.values()))
 
 
 def _share(files: int) -> int:
@@ -69,6 +78,8 @@ def _compare_starts(config: Config, genomes: Sequence[Survey], alignment: Sequen
     for path, rows in zip(config.alignment, alignment, strict=True):
         for genome, lengths in rows.contig_lengths.items():
             _compare_lengths(path, names[genome], lengths, genomes[genome])
+    for path in config.advise.values():
+        _read_first_gene_line(path)
     for name, survey in zip(names, genomes, strict=True):
         read_bed(*config.training_exclude.get(name, ()))
         for path in config.annotations.get(name, ()):

@@ -198,5 +198,6 @@ def test_bad_options_are_refused_with_their_fix(write_config, capsys, options, m
 def test_a_reference_of_one_gene_is_refused(clade, write_config, tmp_path, capsys):
     lines = clade.annotations[GENOME].read_text().splitlines(keepends=True)
     (tmp_path / "one.gtf").write_text("".join(x for x in lines if f'"{clade.transcripts[GENOME][0].name}"' in x))
-    assert advise(write_config(advise={GENOME: "one.gtf"})) == 2
-    assert "too few genes" in capsys.readouterr().err
+    config = write_config(advise={GENOME: "one.gtf"})
+    assert advise(config) == main(["check", str(config)]) == 2
+    assert capsys.readouterr().err.count("too few genes") == 2

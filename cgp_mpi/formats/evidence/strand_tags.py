@@ -23,7 +23,7 @@ def copy_with_strand_tags(reads: Path, genome: Genome, destination: Path) -> int
     axis, tagged = clade_axis(genome), 0
     with (
         open_alignments(reads) as source,
-        pysam.AlignmentFile(str(destination), "wb", template=source, format_options=[b"level=1"]) as copy,
+        pysam.AlignmentFile(str(destination), "wb", template=source) as copy,
     ):
         contigs, records = {name: genome.number_of(name) for name in source.references}, source.fetch(until_eof=True)
         while batch := list(islice(records, BATCH_READS)):
