@@ -30,7 +30,7 @@ class MpiPool(Pool):
         self._scheduler = Scheduler([], [])
         self._own_tasks: SimpleQueue[tuple[int, Callable[[], Any]]] = SimpleQueue()
         self._own_outcomes: SimpleQueue[Outcome] = SimpleQueue()
-        self._forwarded_lines: set[tuple[int, str]] = set()
+        self._worker_log = _WorkerLog()
         threading.Thread(target=self._compute, name="tasks", daemon=True).start()
 
     def dismiss_workers(self) -> bool:
@@ -91,17 +91,32 @@ class MpiPool(Pool):
                 with suppress(Empty):
                     return 0, self._own_outcomes.get(timeout=nap_seconds(since))
             elif message.kind == Kind.LOG:
-                self._log_once(pickle.loads(message.payload))
+                self._worker_log.show(*pickle.loads(message.payload))
             else:
                 outcome = pickle.loads(message.payload)
                 return message.rank, outcome._replace(value=outcome.value and pickle.loads(outcome.value))
         return None
 
-    def _log_once(self, line: tuple[int, str]) -> None:
-        if line not in self._forwarded_lines:
-            self._forwarded_lines.add(line)
-            logger.log(*line)
-
     def _compute(self) -> None:
         while True:
             self._own_outcomes.put(attempt(*self._own_tasks.get()))
+
+
+class _WorkerLog(logging.Filter):
+    """Shows the workers' log lines, so that what several ranks say, rank 0 among them, appears once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: set[str] = set()
+        self._forwarded: set[str] = set()
+        for handler in logging.getLogger().handlers:
+            handler.addFilter(self)
+
+    def show(self, level: int, line: str) -> None:
+        if line not in self._shown:
+            logger.log(level, line)
+            self._forwarded.add(line)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        self._shown.add(record.getMessage())
+        return record.getMessage() not in self._forwarded

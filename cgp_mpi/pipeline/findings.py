@@ -27,17 +27,11 @@ def _genome_table(config: Config, findings: Findings) -> Iterator[str]:
     index = findings.inputs.index if findings.inputs else None
     yield f"{'genome':<{width}}{'bases':>16}{'contigs':>10}{'masked':>8}{'N':>8}" + (f"{'aligned':>9}" if index else "")
     for number, (name, survey) in enumerate(zip(config.genomes, findings.genomes, strict=True)):
-        lengths = _contig_lengths(findings, number)
-        bases, contigs = (f"{sum(lengths):,}", f"{len(lengths):,}") if lengths else (f"~{survey.bases:,}", "?")
-        aligned = f"{index.aligned_bases[number] / sum(lengths):>9.1%}" if index else ""
+        bases, contigs = (
+            (f"{survey.bases:,}", f"{len(survey.lengths):,}") if survey.complete else (f"~{survey.bases:,}", "?")
+        )
+        aligned = f"{index.aligned_bases[number] / survey.bases:>9.1%}" if index else ""
         yield f"{name:<{width}}{bases:>16}{contigs:>10}{survey.masked_share:>8.0%}{survey.unknown_share:>8.0%}{aligned}"
-
-
-def _contig_lengths(findings: Findings, genome: int) -> list[int]:
-    """Empty if only the genome's start was read."""
-    if findings.inputs:
-        return findings.inputs.genomes[genome].lengths.tolist()
-    return list(findings.genomes[genome].lengths.values()) if findings.genomes[genome].complete else []
 
 
 def _other_inputs(config: Config, findings: Findings) -> Iterator[str]:
@@ -77,11 +71,11 @@ def _tree(config: Config, findings: Findings) -> str:
 
 
 def _estimate(config: Config, findings: Findings) -> Iterator[str]:
-    lengths = [_contig_lengths(findings, number) for number in range(len(config.genomes))]
-    bases = sum(sum(known) or survey.bases for known, survey in zip(lengths, findings.genomes, strict=True))
-    seen = [length for survey in findings.genomes for length in survey.lengths.values()]
-    seen += [max(each.values()) for survey in findings.alignment for each in survey.contig_lengths.values()]
-    estimate = estimate_run(config, bases, max(seen + [max(known, default=0) for known in lengths]))
+    bases = sum(survey.bases for survey in findings.genomes)
+    unknown = round(sum(survey.bases * survey.unknown_share for survey in findings.genomes))
+    contigs = [survey.lengths for survey in findings.genomes]
+    contigs += [lengths for survey in findings.alignment for lengths in survey.contig_lengths.values()]
+    estimate = estimate_run(config, bases, unknown, max(max(lengths.values()) for lengths in contigs))
     seconds = max(1, round(estimate.cpu_seconds))
     yield f"expected CPU time: {seconds:,} s ({timedelta(seconds=seconds)}), shared among the ranks"
     yield f"expected memory: {estimate.memory_mb:,.0f} MB a rank"

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from cgp_mpi.config.settings import Settings
 from cgp_mpi.core.convergence import Convergence
 from cgp_mpi.core.region import Region
 from cgp_mpi.core.stopwatch import Stopwatch
@@ -80,7 +81,7 @@ def _predict_into_shard(
 ) -> RegionSummary:
     watch = Stopwatch()
     region = inputs.load_region(plan)
-    guides = inputs.guides(region, predictor.settings)
+    guides = inputs.guides(region, cast(Settings, predictor.settings))
     watch.lap("loading")
     result = predict_region(region, predictor, guides)
     shard = shard_path(folder, plan.number)

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from cgp_mpi.core.genes import Gene
+from cgp_mpi.config.settings import Settings
 from cgp_mpi.liftover.genes import add_trusted_genes
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.batches import Batch, Tables
@@ -55,17 +55,12 @@ def _stitch(inputs: Inputs, predictor: Predictor, task: StitchTask) -> None:
         genes, outcomes = add_trusted_genes(genes, loci_of_batch(task.batch, inputs.loci, inputs.genomes))
         with writing_values(outcomes_path(task.destination.parent, task.batch)) as write:
             write(outcomes)
+    evidence = inputs.evidence.stores.get(task.batch.genome)
+    add_transcription(genes, genome, evidence, predictor.model.utr, cast(Settings, predictor.settings))
     with writing_values(task.destination) as write:
-        write(tabulate(_complete_genes(genes, task.batch, inputs, predictor), genome))
+        write(tabulate(genes, genome))
 
 
 def _gather(pieces: list[tuple[str, int]]) -> Tables:
     parts = [read_value(Path(shard), end) for shard, end in pieces]
     return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
-
-
-def _complete_genes(genes: list[Gene], batch: Batch, inputs: Inputs, predictor: Predictor) -> list[Gene]:
-    """Add to a batch's genes what only the evidence knows: UTRs, and the reads of introns."""
-    store = inputs.evidence.stores.get(batch.genome)
-    add_transcription(genes, inputs.genomes[batch.genome], store, predictor.model.utr, predictor.settings)
-    return genes

@@ -55,7 +55,7 @@ def plan_regions(
 ) -> list[RegionPlan]:
     """Regions that together own every base once, with as many bases as possible beside their homologs."""
     axis = clade_axis(*genomes)
-    size = max(settings.region_size, settings.region_size_per_genome * len(genomes) if index else 0)
+    size = settings.largest_region(len(genomes) if index else 0)
     pieces = place_pieces(axis, index, size // PIECES_PER_REGION, settings.flank_size)
     regions = _fill_regions(pieces, size, size * CELLS_PER_BASE / len(genomes))
     regions = _absorb_short_segments(pieces, regions, min(settings.flank_size, size // PIECES_PER_REGION))

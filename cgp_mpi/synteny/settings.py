@@ -15,3 +15,7 @@ class SyntenySettings:
     )
     segment_size: int = tunable(250_000, "bases", "The most that one segment owns.", 1000, 10_000_000)
     flank_size: int = tunable(2000, "bases", "Least context read on each side of a segment.", 300, 100_000)
+
+    def largest_region(self, aligned_genomes: int) -> int:
+        """About the most bases that a region owns."""
+        return max(self.region_size, self.region_size_per_genome * aligned_genomes)

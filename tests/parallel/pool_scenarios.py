@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 import time
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from cgp_mpi.cli.reporting import run_command
@@ -19,13 +19,18 @@ TASKS = 24
 BAD_TASK = 0  # goes to rank 1
 
 
-def tag(prefix, task):
-    logging.getLogger("cgp_mpi.test").warning("said in a task" if os.getpid() != prefix[0] else "said on rank 0")
-    return task * task, os.getpid(), len(prefix[1]), b"x" * 300_000
+@cache
+def say_once_on_each_rank():
+    logging.getLogger("cgp_mpi.test").warning("said in a task")
+
+
+def tag(ballast, task):
+    say_once_on_each_rank()
+    return task * task, os.getpid(), len(ballast), b"x" * 300_000
 
 
 def ordinary(pool):
-    results = pool.map(partial(tag, (os.getpid(), bytes(3_000_000))), range(TASKS), "squares", range(TASKS))
+    results = pool.map(partial(tag, bytes(3_000_000)), range(TASKS), "squares", range(TASKS))
     empty, single = pool.map(abs, []), pool.map(abs, [-3])
     squares, processes = [result[0] for result in results], {result[1] for result in results}
     print(json.dumps({"squares": squares, "processes": len(processes), "empty": empty, "single": single}))

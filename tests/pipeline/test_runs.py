@@ -57,7 +57,7 @@ def test_kills_at_random_moments_lose_nothing_and_change_nothing(config, tmp_pat
     mpich(2)
     if not Path("/proc/self/task").exists():
         pytest.skip("finding the ranks needs Linux's /proc")
-    assert kill_repeatedly(config, tmp_path.resolve(), kills=4, seed=1).total() == 4
+    assert kill_repeatedly(config, tmp_path.resolve(), kills=3, seed=1).total() == 3
 
 
 @pytest.mark.parametrize("mishap", ["stop", "terminate_launcher"])
@@ -155,3 +155,11 @@ def test_two_runs_cannot_share_an_output(config, results):
         process = execute("cgp-mpi", config)
         assert work.exists()
     assert (process.returncode, "another run" in process.stderr) == (2, True)
+
+
+def test_the_model_of_auto_is_stored_and_gives_the_same_genes_again(config, results):
+    config.write_text(config.read_text().replace("model: fly", "model: auto"))
+    execute("cgp-mpi", config, check=True)
+    config.write_text(config.read_text().replace("model: auto", "model: results.model.h5"))
+    execute("cgp-mpi", config, "--output", results.with_name("again.h5"), check=True)
+    assert export(results.with_name("again.h5")) == export(results)

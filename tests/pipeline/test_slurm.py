@@ -62,6 +62,8 @@ def slurm():
     path = f"{os.environ['PATH']}{os.pathsep}/usr/sbin"
     if missing := [program for program in PROGRAMS if not shutil.which(program, path=path)]:
         pytest.skip(f"{missing[0]} is missing: install Debian's slurm-wlm and munge")
+    if execute("hostname", "--ip-address").stdout.split() != ["127.0.0.1"]:
+        pytest.skip("a Slurm on loopback needs this machine's name to resolve to 127.0.0.1")
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))  # short enough for a socket's path
         folder.chmod(0o755)
