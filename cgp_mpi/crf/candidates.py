@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
-from cgp_mpi.crf.exons import EXON, IRREGULAR, exon_terms, linear_scores
+from cgp_mpi.crf.exons import EXON, IRREGULAR, exon_kinds, exon_terms, linear_scores
 from cgp_mpi.crf.features import Features, describe_exons
 from cgp_mpi.crf.graph import NO_INTRONS, GeneGraph, build_graph, item_scores, potential_terms, stretch_numbers
 from cgp_mpi.crf.network import apply_network
 from cgp_mpi.crf.parameters import ACCEPTOR, DONOR, SITE_KINDS, START, STOP, GeneModel, IntronWeights, Refinement
-from cgp_mpi.crf.paths import exon_posteriors
+from cgp_mpi.crf.paths import UNREACHABLE, best_exons, edge_regrets, exon_posteriors
 from cgp_mpi.crf.screen import REACH, Limits, screen_exons
-from cgp_mpi.crf.sites import Sites
+from cgp_mpi.crf.sites import IMPOSSIBLE, Sites
 from cgp_mpi.crf.strand import Piece, Strand, intron_features, on_strand
 
 SUPPORTED_SITE = np.dtype([("position", np.int64), ("reverse", np.bool_), ("kind", np.uint8), ("score", np.float64)])
 NO_SITES = np.empty(0, SUPPORTED_SITE)
-SITE_SHARE = 0.05  # of a supported site's posterior: an exon with more is never pruned
+SITE_MARGIN = 2.0  # nats by which a spared exon may trail the best of its kind at a supported site
 
 Strands = tuple[Strand, Strand]
 
@@ -73,23 +73,31 @@ def likely_exons(
     potential = rate * np.stack([exons["start"] - origin, exons["end"] - origin], axis=1)
     scored = Scored(exons, score, potential, piece.stretches, rate * np.diff(piece.stretches).repeat(2, axis=1))
     graph = scored.graph(model.introns, code)
-    posterior = exon_posteriors(graph, scored.items(graph, model.introns))
-    spared = likely_at_sites(exons, posterior, supported_site_keys(supported))
+    items = scored.items(graph, model.introns)
+    posterior = exon_posteriors(graph, items)
+    spared = spared_exons(exons, graph, items, supported_site_keys(supported))
     likely = np.flatnonzero((posterior >= model.pruning.posterior) | spared)
     return exons.take(likely), posterior[likely]
 
 
-def likely_at_sites(exons: np.ndarray, posterior: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Whether each exon is likely given that one of the sites with these keys is used.
+def spared_exons(exons: np.ndarray, graph: GeneGraph, items: np.ndarray, supported_keys: np.ndarray) -> np.ndarray:
+    """Whether overlapping genes or minor isoforms may need each exon, however unlikely it is beside its rivals.
 
-    Minor isoforms and overlapping genes need such exons, however unlikely they are on one path with their rivals.
+    Such are the exons on the best path of their strand alone, and the best of each kind at a supported site.
     """
-    likely = np.zeros(len(exons), bool)
-    for at_end in site_keys(exons) if len(keys) else ():
-        rows = np.flatnonzero(np.isin(at_end, keys))
-        site = np.unique(at_end[rows], return_inverse=True)[1]
-        likely[rows] |= posterior[rows] > SITE_SHARE * np.bincount(site, posterior[rows])[site]
-    return likely
+    spared = np.zeros(len(exons), bool)
+    for reverse in (False, True):
+        alone = items.copy()
+        np.putmask(alone[: len(exons)], exons["reverse"] != reverse, IMPOSSIBLE)
+        spared[best_exons(graph, alone)] = True
+    if len(supported_keys):
+        regret = edge_regrets(graph.graph, items)[graph.exon_edge]
+        for keys in site_keys(exons):
+            rows = np.flatnonzero(np.isin(keys, supported_keys) & (regret < UNREACHABLE))
+            groups = 4 * keys[rows] + exon_kinds(exons.take(rows))
+            best = _best_by_key(groups, -regret[rows])
+            spared[rows] |= regret[rows] + best.score[np.searchsorted(best.key, groups)] <= SITE_MARGIN
+    return spared
 
 
 def score_exons(piece: Piece, strands: Strands, model: GeneModel, code: GeneticCode, exons: np.ndarray) -> Scored:

@@ -14,6 +14,7 @@ from cgp_mpi.crf.graph import GeneGraph, Graph
 from cgp_mpi.crf.sites import IMPOSSIBLE
 
 NEGLIGIBLE = -30.0  # nats below a node's best edge at which an edge gets no share
+UNREACHABLE = -IMPOSSIBLE / 2  # an edge with a higher regret is on no path
 
 
 class Forward(NamedTuple):

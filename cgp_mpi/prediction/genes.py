@@ -6,7 +6,8 @@ import numpy as np
 
 from cgp_mpi.core.genes import Gene
 from cgp_mpi.prediction.isoforms import choose_isoforms
-from cgp_mpi.prediction.overlaps import Decoded, decode_strands
+from cgp_mpi.prediction.layer import Decoded
+from cgp_mpi.prediction.overlaps import decode_strands
 from cgp_mpi.prediction.posteriors import Posteriors
 from cgp_mpi.prediction.tables import join_tables
 from cgp_mpi.prediction.task import Predictor
@@ -25,7 +26,7 @@ def decode_genes(tables: dict[str, np.ndarray], contig_names: Sequence[str], pre
 
 
 def _strand_genes(layers: list[Decoded], contig_names: Sequence[str], predictor: Predictor) -> list[Gene]:
-    genes, solved = [], [(Posteriors(layer, predictor.settings.temperature), best) for layer, best in layers]
+    genes, solved = [], [(Posteriors(layer, predictor.settings.temperature), best) for layer, best, _ in layers]
     for posteriors, best in solved:
         pairs = zip(posteriors.transcripts(best, contig_names), posteriors.of_genes(best), strict=True)
         genes += [Gene([transcript], posterior) for transcript, posterior in pairs]

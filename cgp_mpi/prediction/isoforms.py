@@ -6,16 +6,15 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from cgp_mpi.core.genes import Span
-from cgp_mpi.crf.paths import best_exons, edge_regrets, sample_exons
-from cgp_mpi.prediction.layer import Chain, Layer, chain_introns, join_chains
+from cgp_mpi.crf.paths import UNREACHABLE, best_exons, edge_regrets, sample_exons
+from cgp_mpi.prediction.layer import Chain, Layer, chain_introns, join_chains, span_keys
 from cgp_mpi.prediction.posteriors import Posteriors
 from cgp_mpi.prediction.settings import IsoformFilters
 from cgp_mpi.prediction.territories import NO_GENE, Territories
 
 SAMPLES = 200  # paths drawn from each layer
 LEAST_BONUS = 2.5  # nats: an intron with a lower bonus from evidence asks for no isoform
-MOST_REGRET = 12.0  # nats by which the best path through such an intron may trail the best path
-NUDGE = 0.01  # nats by which that path is then made the best
+NUDGE = 0.01  # nats by which the best path through such an intron is made the best of all
 TRIES = 2  # such introns that are tried in a gene, for each transcript that it may have
 
 
@@ -66,7 +65,7 @@ def _likely(posteriors: Posteriors, chains: list[Chain], filters: IsoformFilters
 
 
 def _shown_by_evidence(layer: Layer, best: list[Chain], rounds: int) -> Iterator[Chain]:
-    """The best transcript through each supported intron that the `best` lack, best supported first.
+    """The best transcript through each supported intron that the `best` lack, highest score first.
 
     A round raises one such intron of every gene just enough to enter the best path.
     """
@@ -74,13 +73,13 @@ def _shown_by_evidence(layer: Layer, best: list[Chain], rounds: int) -> Iterator
     regret = np.full(len(layer.best_items), np.inf)
     np.minimum.at(regret, layer.graph.graph.item, edge_regrets(layer.graph.graph, layer.best_items))
     regret = regret[layout.supported : layout.openings]
-    waiting = np.flatnonzero((introns["score"] >= LEAST_BONUS) & (regret <= MOST_REGRET))
+    waiting = np.flatnonzero((introns["score"] >= LEAST_BONUS) & (regret < UNREACHABLE))
     waiting = waiting[np.argsort(regret[waiting], kind="stable")]
-    keys = introns["start"] + 1j * introns["end"]
+    keys = span_keys(introns["start"], introns["end"])
     gene = np.searchsorted(layer.exons["end"][[chain[-1] for chain in best]], introns["start"])
     chains = best
     for _ in range(rounds):
-        waiting = waiting[~np.isin(keys[waiting], chain_introns(layer.exons, chains) @ [1, 1j])]
+        waiting = waiting[~np.isin(keys[waiting], span_keys(*chain_introns(layer.exons, chains).T))]
         if not len(waiting):
             return
         firsts = np.unique(gene[waiting], return_index=True)[1]
@@ -91,7 +90,7 @@ def _shown_by_evidence(layer: Layer, best: list[Chain], rounds: int) -> Iterator
 
 
 def _having(layer: Layer, chains: list[Chain], intron_keys: np.ndarray) -> list[Chain]:
+    """The chains that have one of these introns."""
     owners = np.repeat(np.arange(len(chains)), [len(chain) - 1 for chain in chains])
-    return [
-        chains[row] for row in np.unique(owners[np.isin(chain_introns(layer.exons, chains) @ [1, 1j], intron_keys)])
-    ]
+    is_wanted = np.isin(span_keys(*chain_introns(layer.exons, chains).T), intron_keys)
+    return [chains[row] for row in np.unique(owners[is_wanted])]

@@ -8,6 +8,7 @@ import numpy as np
 from cgp_mpi.crf.decoding import long_enough, transcript_borders
 from cgp_mpi.crf.graph import GeneGraph
 from cgp_mpi.crf.parameters import IntronWeights
+from cgp_mpi.crf.paths import forward, sample_exons
 from cgp_mpi.prediction.tables import Contigs
 from cgp_mpi.prediction.task import Predictor
 
@@ -33,6 +34,17 @@ class Layer(NamedTuple):
         return [path[first:last] for (first, last), kept in zip(pairwise(borders.tolist()), keep, strict=True) if kept]
 
 
+class Decoded(NamedTuple):
+    layer: Layer
+    chains: list[Chain]  # of its best path
+    node_scores: np.ndarray  # of the best path to each node
+
+
+def decode_layer(layer: Layer) -> Decoded:
+    passed = forward(layer.graph.graph, layer.best_items, 0.0)
+    return Decoded(layer, layer.chains(sample_exons(layer.graph, passed)), passed.score)
+
+
 def make_layer(contigs: Contigs, introns: IntronWeights, predictor: Predictor) -> Layer:
     scored = contigs.scored
     graph = scored.graph(introns, predictor.code, contigs.supported)
@@ -56,3 +68,8 @@ def chain_introns(exons: np.ndarray, chains: list[Chain]) -> np.ndarray:
     members, borders = join_chains(chains)
     right = followers(borders)
     return np.stack([exons["end"][members[right - 1]], exons["start"][members[right]]], axis=1)
+
+
+def span_keys(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """One number for each span, to match spans by."""
+    return start + 1j * end

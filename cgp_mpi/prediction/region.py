@@ -8,7 +8,7 @@ import numpy as np
 from cgp_mpi.core.convergence import UNCOUPLED, Convergence
 from cgp_mpi.core.region import Region
 from cgp_mpi.core.stopwatch import Stopwatch
-from cgp_mpi.crf.candidates import Scored, intron_site_keys, likely_at_sites
+from cgp_mpi.crf.candidates import Scored, intron_site_keys, spared_exons
 from cgp_mpi.crf.exons import spliced_sides
 from cgp_mpi.crf.graph import NO_INTRONS, stretch_numbers
 from cgp_mpi.crf.paths import exon_posteriors
@@ -18,7 +18,7 @@ from cgp_mpi.prediction.joint import reconcile, shared_exons
 from cgp_mpi.prediction.tables import EMPTY_TABLES, owned_tables
 from cgp_mpi.prediction.task import Predictor
 
-KEPT_POSTERIOR = 1e-3  # a less likely exon is not handed on, unless a homolog is likely or evidence needs it
+KEPT_POSTERIOR = 1e-3  # a less likely exon is not handed on, unless it is spared or a homolog is likely
 
 
 class RegionResult(NamedTuple):
@@ -47,8 +47,10 @@ def resolve_region(
     supported = np.concatenate([NO_INTRONS, *(guide.introns() for guide in guides)])
 
     graph = scored.graph(introns, predictor.code, supported)
-    posterior = exon_posteriors(graph, scored.items(graph, introns), settings.temperature)
-    keep = (posterior >= KEPT_POSTERIOR) | likely_at_sites(scored.exons, posterior, intron_site_keys(supported))
+    items = scored.items(graph, introns)
+    posterior = exon_posteriors(graph, items, settings.temperature)
+    keep = spared_exons(scored.exons, graph, items, intron_site_keys(supported))
+    keep |= posterior >= KEPT_POSTERIOR
     coupled = candidates.positions is not None and settings.phylogeny_weight > 0
     rows = np.flatnonzero(keep | shared_exons(region, scored.exons, posterior) if coupled else keep)
     scored = scored.take(rows)

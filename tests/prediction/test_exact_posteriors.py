@@ -9,10 +9,11 @@ import pytest
 from cgp_mpi.crf.decoding import Biases
 from cgp_mpi.model.files import load_model
 from cgp_mpi.prediction import region
-from cgp_mpi.prediction.genes import Posteriors
+from cgp_mpi.prediction.layer import Layer
+from cgp_mpi.prediction.posteriors import Posteriors
 from cgp_mpi.prediction.tables import Contigs
 from tests.crf.naive import NaiveCrf, probabilities, random_case, random_model, random_text
-from tests.prediction.running import make_predictor, predict
+from tests.prediction.running import make_predictor, stitch, whole_region
 
 
 def feature_probabilities(structures, scores, temperature):
@@ -44,19 +45,22 @@ def test_every_possible_transcript_has_its_exact_posteriors(seed):
         scored=case.scored, columns=np.zeros((len(case.exons), 2), int), numbers=np.array([0]), offsets=np.array([0])
     )
     chains = [np.array([case.exons.index(exon) for exon in gene]) for gene in genes]
-    transcripts = Posteriors(contigs, case.graph, case.items, temperature).transcripts(chains, ["chr1"])
+    layer = Layer(contigs, case.graph, case.items, case.items, 3)
+    transcripts = Posteriors(layer, temperature).transcripts(chains, ["chr1"])
     for transcript, gene in zip(transcripts, genes, strict=True):
         check_transcript(transcript, gene, expected)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_without_pruning_the_prediction_is_the_best_of_all_structures(seed, monkeypatch):
+def test_without_pruning_the_prediction_of_one_strand_is_the_best_of_all_structures(seed, monkeypatch):
     monkeypatch.setattr(region, "KEPT_POSTERIOR", 0.0)
     random = np.random.default_rng(seed)
     naive = NaiveCrf(random_text(random, 40, gap=seed % 4 == 3), random_model(random))
-    structures, scores = naive.structures(naive.exons())
+    structures, scores = naive.structures([exon for exon in naive.exons() if exon.reverse == seed % 2])
     expected = feature_probabilities(structures, scores, 1.0)
     model = load_model("fly")._replace(genes=naive.model, biases=Biases())
-    transcripts = predict(make_predictor(model, min_cds_length=3), naive.text)
-    for transcript, gene in zip(transcripts, structures[scores.argmax()], strict=True):
+    predictor = make_predictor(model, min_cds_length=3)
+    result = region.predict_region(whole_region(naive.text), predictor)
+    result.tables["exons"] = result.tables["exons"][result.tables["exons"]["exon"]["reverse"] == seed % 2]
+    for transcript, gene in zip(stitch([result], predictor), structures[scores.argmax()], strict=True):
         check_transcript(transcript, gene, expected)

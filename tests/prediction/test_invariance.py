@@ -36,7 +36,8 @@ def test_simulated_genes_are_found(lone, predictor):
 def test_the_reverse_complement_has_the_mirrored_genes(lone, name):
     text, predictor = lone.sequences["species1"]["chr1"][1200:], make_predictor(load_model(name))
     text = text[:9000] + "N" * 50 + text[9000:15000].lower() + "N" + text[15000:]
-    genes, mirrored = predict(predictor, text), predict(predictor, turned(text))[::-1]
+    genes, mirrored = predict(predictor, text), predict(predictor, turned(text))
+    mirrored.sort(key=lambda image: -image.cds[-1][1])
     assert len(genes) > 5
     for gene, image in zip(genes, mirrored, strict=True):
         assert gene.cds == [(len(text) - end, len(text) - start) for start, end in image.cds[::-1]]
