@@ -55,8 +55,9 @@ class Subject:
             (folder / "training").mkdir(exist_ok=True)
             model = checkpoint(folder / "model", partial(choose_model, config, seen, pool, folder / "training"))
         self.model, self.space = model, relevant_space(inputs, [plan for each in self.choosing for plan in each.plans])
-        predictor = Predictor(model, inputs.tree, inputs.code, config.settings, config.seed)
-        self._bench = Bench(blind, predictor, config.settings, self.space, folder)
+        settings = replace(config.settings, max_overlapping_transcripts=1)  # only representatives are judged
+        predictor = Predictor(model, inputs.tree, inputs.code, settings, config.seed)
+        self._bench = Bench(blind, predictor, settings, self.space, folder)
         self.start = make_vector(self.space, vars(config.settings))
         self._trials = self.trials_on(self.choosing)
         self.outcomes: dict[Vector, Outcome] = {}  # on the blocks for choosing
