@@ -31,7 +31,7 @@ def parse_prosite(pattern: str) -> Prosite:
     text = "".join(pattern.split()).removesuffix(".")
     at_start, at_end = text.startswith("<"), text.endswith(">")
     position, end = int(at_start), len(text) - at_end
-    elements = []
+    elements: list[Element] = []
     while True:
         element, after = _read_element(text, position)
         if (element.or_terminus == "<" and elements) or (element.or_terminus == ">" and after < end):

@@ -1,6 +1,7 @@
 // Building the page. Names from the results only ever become text nodes, never markup.
 
 const INK = "#1f2933", MUTED = "#616e7c", LINE = "#dde3ea", ACCENT = "#2b6cb0", TINT = "#a8c8ea";
+const NOT_IN_XML = /[\0-\x08\x0b\x0c\x0e-\x1f]/g;
 
 const byId = (id) => document.getElementById(id);
 
@@ -8,7 +9,9 @@ function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     element.setAttribute(name, typeof value === "number" ? +value.toFixed(2) : value);
   }
-  for (const child of children.flat(Infinity)) if (child) element.append(child);
+  for (const child of children.flat(Infinity).filter(Boolean)) {
+    element.append(typeof child === "string" ? child.replace(NOT_IN_XML, "\ufffd") : child);
+  }
   return element;
 }
 
