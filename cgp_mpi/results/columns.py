@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from cgp_mpi.synteny.intervals import differs_from_previous
+
 Table = dict[str, np.ndarray]
 
 
@@ -29,14 +31,7 @@ def first_rows(counts: np.ndarray) -> np.ndarray:
     return np.cumsum(counts, dtype=np.int64) - counts
 
 
-def starts_run(values: np.ndarray) -> np.ndarray:
-    """Whether each value differs from the one before it."""
-    starts = np.ones(len(values), bool)
-    starts[1:] = values[1:] != values[:-1]
-    return starts
-
-
 def runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row and the length of each run of equal values."""
-    firsts = np.flatnonzero(starts_run(values))
+    firsts = np.flatnonzero(differs_from_previous(values))
     return firsts, np.diff(firsts, append=len(values))

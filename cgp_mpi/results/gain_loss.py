@@ -9,6 +9,7 @@ from cgp_mpi.results.columns import runs
 from cgp_mpi.results.layout import NONE
 from cgp_mpi.results.orthologs import ExonEnds
 from cgp_mpi.results.tables import Columns, typed_columns
+from cgp_mpi.synteny.intervals import merge_intervals
 
 GenomesAt = Callable[[np.ndarray], np.ndarray]  # alignment columns -> bool[columns, genomes]: aligned there?
 
@@ -41,11 +42,7 @@ def _covered_stretches(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
     along = np.where(against, -1 - columns, columns)  # rises from 5' to 3'
     along += np.where(against, -2, 2) * lengths.max()  # keeps the two directions apart
     low = np.where(ends.is_3_prime, along - lengths + 1, along)
-    order = np.argsort(low)
-    reach = np.maximum.accumulate((low + lengths)[order])
-    stretches = np.zeros(len(order), np.int64)
-    stretches[order[1:]] = np.cumsum(low[order[1:]] >= reach[:-1])
-    return stretches
+    return merge_intervals(low, low + lengths, bridge=-1)[2]
 
 
 def _connect(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:

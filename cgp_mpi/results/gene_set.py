@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgp_mpi.core.genes import Gene, Transcript
-from cgp_mpi.results.columns import Table, first_rows, owners, starts_run, take, texts_of
+from cgp_mpi.results.columns import Table, first_rows, owners, take, texts_of
 from cgp_mpi.results.layout import NONE
+from cgp_mpi.synteny.intervals import differs_from_previous
 
 
 class GeneSet(NamedTuple):
@@ -33,7 +34,7 @@ class GeneSet(NamedTuple):
     ) -> "GeneSet":
         genes["row"] = np.arange(len(genes["id"]))
         transcripts["first_codon"] = first_rows(transcripts["codon_count"])
-        transcripts["representative"] = starts_run(owners(genes["transcript_count"]))
+        transcripts["representative"] = differs_from_previous(owners(genes["transcript_count"]))
         gene_set = GeneSet(genome, contigs, genes, transcripts, cds, exons)
         gene_set._link()
         gene_set._add_phases()
@@ -45,7 +46,7 @@ class GeneSet(NamedTuple):
             return self
         counts = np.bincount(self.transcripts["gene"][wanted], minlength=len(self.genes["id"]))
         subset = self._replace(
-            genes=take(self.genes | {"transcript_count": counts}, counts > 0),
+            genes=take(self.genes | {"transcript_count": counts.astype(np.int32)}, counts > 0),
             transcripts=take(self.transcripts, wanted),
             cds=take(self.cds, wanted[self.cds["transcript"]]),
             exons=take(self.exons, wanted[self.exons["transcript"]]),

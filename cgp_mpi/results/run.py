@@ -25,7 +25,7 @@ class UnliftedGene(NamedTuple):
 
     genome: int  # the target
     source: str  # GENOME:ID
-    status: str  # broken or unaligned
+    status: str  # merged, broken, unaligned or skipped
     reason: str = ""
 
 

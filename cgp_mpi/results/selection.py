@@ -18,7 +18,7 @@ _INTERVAL = re.compile(r"(.+):(\d[\d,]{0,20})(?:-|\.\.)(\d[\d,]{0,20})", re.DOTA
 class Selection(NamedTuple):
     genomes: Sequence[str] = ()  # all if empty
     intervals: Sequence[str] = ()  # CONTIG or CONTIG:FIRST-LAST, 1-based; a gene that overlaps one is kept whole
-    min_posterior: float = 0.0  # of a transcript; trusted genes are always kept
+    min_posterior: float = 0.0  # of a transcript; trusted ones, and those without a posterior, are always kept
     one_per_gene: bool = False
 
 

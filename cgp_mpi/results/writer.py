@@ -19,7 +19,8 @@ from cgp_mpi.results.orthologs import aligned_ends, ortholog_groups
 from cgp_mpi.results.run import Run, run_columns
 from cgp_mpi.results.tables import Assembly, Columns, typed_columns
 
-CHUNK_BYTES = 1 << 18  # a column is held in memory until it has this much
+CHUNK_BYTES = 1 << 18
+BUFFER_BYTES = 1 << 21  # a column is held in memory until it has this much
 
 
 def write_results(
@@ -64,7 +65,7 @@ class _ColumnStore:
         for path, values in columns.items():
             self._waiting[path].append(values)
             self._waiting_bytes[path] += values.nbytes
-            if self._waiting_bytes[path] >= CHUNK_BYTES and values.dtype.kind != "S":
+            if self._waiting_bytes[path] >= BUFFER_BYTES and values.dtype.kind != "S":
                 self._write(path)
 
     def read(self, path: str) -> np.ndarray:

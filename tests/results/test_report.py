@@ -8,6 +8,7 @@ from cgp_mpi.results.reader import Results
 from cgp_mpi.results.report import loci
 from cgp_mpi.results.report.outliers import flag_outliers
 from cgp_mpi.results.report.summary import summarize
+from cgp_mpi.results.selection import Selection
 from tests.results.chromium import open_chromium
 from tests.results.sample import write_clade, write_sample
 
@@ -114,6 +115,20 @@ def test_a_page_over_budget_keeps_whole_loci_and_says_so(browser, sample, tmp_pa
     shown, omitted = re.match(r"Locus 1 of (\d+). This page has no room for (\d+)", text_of(browser, "#found")).groups()
     assert int(shown) + int(omitted) == 9
     assert text_of(browser, "#picture desc") == "Locus OG10: 4 genes in 4 of 4 genomes"
+
+
+def test_loci_that_take_more_than_expected_are_cut_to_the_limit(sample, monkeypatch):
+    def size(packed):
+        return sum(len(column["gzip"]) for column in packed["columns"].values())
+
+    with Results(sample.path) as results:
+        limit = size(loci.pack_loci(results, Selection())) - 500
+        monkeypatch.setattr(loci, "_sizes", lambda gene_set: 1)
+        monkeypatch.setattr(loci, "PAGE_BUDGET", limit - 100)
+        monkeypatch.setattr(loci, "PAGE_LIMIT", limit)
+        packed = loci.pack_loci(results, Selection())
+    assert size(packed) <= limit
+    assert 0 < packed["omitted"] < 18
 
 
 def test_the_report_does_not_replace_the_results(sample):

@@ -66,7 +66,7 @@ def test_plain_h5py_reads_one_row_for_each_region(sample):
 
 
 def test_streaming_in_small_pieces_changes_nothing(sample, tmp_path, monkeypatch):
-    monkeypatch.setattr(writer, "CHUNK_BYTES", 100)
+    monkeypatch.setattr(writer, "BUFFER_BYTES", 100)
     assert read_everything(write_clade(tmp_path).path) == read_everything(sample.path)
 
 

@@ -19,8 +19,9 @@ from cgp_mpi.results.selection import Selection, select, thousandths
 
 log = logging.getLogger(__name__)
 
-PAGE_BUDGET = 24_000_000  # bytes of the page that loci may take
-# What each takes of that, after compression and base64, at most.
+PAGE_BUDGET = 24_000_000  # bytes of the page that loci are meant to take
+PAGE_LIMIT = 28_000_000  # and may take
+# What each usually takes of that, after compression and base64.
 BYTES_PER_TRANSCRIPT, BYTES_PER_CDS, BYTES_PER_UTR_EXON = 24, 14, 6
 
 
@@ -36,19 +37,27 @@ def pack_loci(results: Results, selection: Selection) -> dict[str, Any]:
     for gene_set in select(results, everywhere):
         np.add.at(sizes, locus_of_gene[_gene_rows(results, gene_set)][gene_set.transcripts["gene"]], _sizes(gene_set))
     shown = wanted[np.cumsum(sizes[wanted]) <= PAGE_BUDGET]
+    while True:
+        columns = _pack_genes(results, everywhere, np.isin(locus_of_gene, shown))
+        size = sum(len(column["gzip"]) for column in columns.values())
+        if size <= PAGE_LIMIT:
+            break
+        shown = shown[: len(shown) * PAGE_BUDGET // size]  # long names took more than was expected
     if len(shown) < len(wanted):
         log.warning("The page has room for %d of %d loci; choose others with --interval", len(shown), len(wanted))
+    return {"omitted": len(wanted) - len(shown), "columns": columns}
 
-    is_shown = np.isin(locus_of_gene, shown)
+
+def _pack_genes(results: Results, selection: Selection, is_shown: np.ndarray) -> dict[str, dict[str, str]]:
     parts = [
         _columns(results, genes.select(is_shown[_gene_rows(results, genes)][genes.transcripts["gene"]]))
-        for genes in select(results, everywhere)
+        for genes in select(results, selection)
     ]
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     events = results.table("exon_events")
     events = take(events, np.isin(events["family"], columns["cds_family"]))
     columns |= {f"event_{name}": events[name] for name in ("family", "node", "gain", "certain")}
-    return {"omitted": len(wanted) - len(shown), "columns": {name: _pack(column) for name, column in columns.items()}}
+    return {name: _pack(column) for name, column in columns.items()}
 
 
 def _gene_rows(results: Results, gene_set: GeneSet) -> np.ndarray:

@@ -58,7 +58,7 @@ function alignTracks(tracks) {
     const exons = alignedExons(track).map(({family, start, end}) => [family, (track.at(start) + track.at(end)) / 2]);
     const offsets = exons.filter(([family]) => centres.has(family)).map(([family, centre]) => centres.get(family) - centre);
     track.shift = offsets.sort((a, b) => a - b)[offsets.length >> 1] ?? 0;
-    for (const [family, centre] of exons) centres.set(family, centre + track.shift);
+    for (const [family, centre] of exons) if (!centres.has(family)) centres.set(family, centre + track.shift);
   }
   const leftmost = least(tracks.map((track) => track.shift));
   for (const track of tracks) track.shift -= leftmost;

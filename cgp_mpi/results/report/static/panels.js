@@ -1,7 +1,7 @@
 // The summary panels.
 
 const GENOME_COLUMN = {title: "Genome", key: "name"};
-const LIFT_STATUSES = ["identical", "changed", "partial", "broken", "unaligned"];
+const LIFT_STATUSES = ["identical", "changed", "partial", "merged", "broken", "unaligned", "skipped"];
 const SMALLEST_GAP = 0.01; // nats; the logarithmic axis shows smaller gaps as this
 
 function showPanels(summary) {

@@ -98,7 +98,7 @@ function drawLane(lane, track, y, colours) {
   return placed.map(([left, transcript], index) => {
     const room = Math.floor(((placed[index + 1]?.[0] ?? PICTURE.width) - left) / CHARACTER_WIDTH);
     const missing = [!transcript.hasStart && "no start", !transcript.hasStop && "no stop"];
-    const score = transcript.origin === "trusted" ? "" : `p = ${decimal(transcript.posterior)}`;
+    const score = transcript.origin === "trusted" || transcript.posterior === null ? "" : `p = ${decimal(transcript.posterior)}`;
     const caption = [transcript.id, score, ...missing, transcript.origin].filter(Boolean).join(" · ");
     return svg("g", {class: "transcript"},
       drawTranscript(transcript, track, y, colours),
