@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from cgp_mpi.core.genes import Gene, Transcript
 from cgp_mpi.liftover.lifts import Frame, Lift, Locus, Role, extent, overlap, reading_frames, shared_bases
 from cgp_mpi.liftover.nearby import Nearby
-from cgp_mpi.liftover.status import IDENTICAL, PARTIAL, describe_lift, is_counterpart, similarity
+from cgp_mpi.liftover.status import CHANGED, IDENTICAL, describe_lift, is_counterpart, similarity
 
 
 @dataclass
@@ -96,34 +96,38 @@ def _add_isoforms(gene: Gene, transcripts: Iterable[Transcript]) -> None:
 
 
 def _place_decoded(gene: Gene, loci: list[Locus], placed: Nearby[Placed]) -> None:
-    best, frames = gene.transcripts[0], reading_frames(gene.transcripts[0])
+    """Join a decoded gene to the lifted one that it repeats or repairs, or add it if nothing is in its way."""
+    best = gene.transcripts[0]
     near = [each for each in placed.overlapping(extent(gene.transcripts)) if each.locus]
     carried = [each for each in near if each.role == Role.LIFTED]
-    twins = [each for each in carried if any(_same_cds(best, other) for other in each.gene.transcripts)]
-    home = twins[0] if twins else most_alike([frames], carried)
+    twin = next((each for each in carried if any(_same_cds(best, other) for other in each.gene.transcripts)), None)
+    home = twin or most_alike([reading_frames(best)], carried)
     others = [each for each in near if each is not home]
     alternatives = [each for each in gene.transcripts[1:] if not any(conflicts([each], other) for other in others)]
     gene = replace(gene, transcripts=[best, *alternatives])
-    if home and twins:
-        _join(home, gene, placed)
-        return
-    origin = _origin(best, [locus for locus in loci if not home or (home.locus and locus.origin == home.locus.origin)])
-    if origin:
-        gene.source = origin[0].source
-        gene.lift_status, gene.lift_changes = describe_lift(best, origin[1])
-    if home:
-        repairs_an_isoform = origin and origin[1].faults and gene.lift_status != PARTIAL
-        if repairs_an_isoform and not any(conflicts([best], other) for other in others):
+    in_the_way = [other for other in others if conflicts([best], other)]
+    if twin:
+        _join(twin, gene, placed)
+    elif home and home.locus:
+        lift = _name_after_source(gene, [locus for locus in loci if locus.origin == home.locus.origin])
+        if lift and lift.faults and gene.lift_status == CHANGED and not in_the_way:
             _join(home, gene, placed)
-    elif not any(conflicts([best], other) for other in others if other.gene.trusted or not origin):
-        placed.add(extent(gene.transcripts), Placed(gene, None))
+    else:
+        lift = _name_after_source(gene, loci)  # source genes may overlap, and so may their lifts
+        if all(lift and not other.gene.trusted for other in in_the_way):
+            placed.add(extent(gene.transcripts), Placed(gene, None))
 
 
-def _origin(transcript: Transcript, loci: Iterable[Locus]) -> tuple[Locus, Lift] | None:
-    """The lift that is most like a transcript, of those that it is a counterpart of."""
-    frames = reading_frames(transcript)
+def _name_after_source(gene: Gene, loci: Iterable[Locus]) -> Lift | None:
+    """Set a gene's source and status from the most similar lift that it is a counterpart of, and return that."""
+    frames = reading_frames(gene.transcripts[0])
     found = [(locus, lift) for locus in loci for lift in locus.lifts if is_counterpart(frames, lift)]
-    return max(found, key=lambda pair: similarity(frames, pair[1]), default=None)
+    if not found:
+        return None
+    locus, lift = max(found, key=lambda pair: similarity(frames, pair[1]))
+    gene.source = locus.source
+    gene.lift_status, gene.lift_changes = describe_lift(gene.transcripts[0], lift)
+    return lift
 
 
 def _join(home: Placed, decoded: Gene, placed: Nearby[Placed]) -> None:

@@ -23,7 +23,7 @@ LEAST_ALIGNED = 30  # bases in a chain, unless that is more than half of the CDS
 COPY_SHARE = 0.5  # of the CDS that a chain must hold if it mostly repeats better ones in its genome
 
 
-class PlacedGene(NamedTuple):
+class LocatedGene(NamedTuple):
     """A source gene and where it lies."""
 
     gene: SourceGene
@@ -47,16 +47,16 @@ class _Aligned(NamedTuple):
 
 
 def project_genes(
-    genes: Sequence[PlacedGene], index: AlignmentIndex | None, axis: Axis, code: GeneticCode
+    genes: Sequence[LocatedGene], index: AlignmentIndex | None, axis: Axis, code: GeneticCode
 ) -> list[Locus]:
     """The loci of some genes: one in their own genome, and one for each copy that the alignment has."""
     origins = [int(axis.origins[axis.first_contig[each.genome] + each.contig]) for each in genes]
-    sources = [(origin, each) for origin, placed in zip(origins, genes, strict=True) for each in placed.gene.liftable]
+    sources = [(origin, each) for origin, located in zip(origins, genes, strict=True) for each in located.gene.liftable]
     found = iter(_align(sources, index, axis) if index and sources else [])
     loci: list[Locus] = []
-    for origin, placed in zip(origins, genes, strict=True):
-        aligned = list(zip(placed.gene.liftable, found, strict=False))
-        own = _own_locus(placed, origin, aligned)
+    for origin, located in zip(origins, genes, strict=True):
+        aligned = list(zip(located.gene.liftable, found, strict=False))
+        own = _own_locus(located, origin, aligned)
         loci += own, *_lifted_loci(own, aligned, axis, code)
     return loci
 
@@ -91,15 +91,17 @@ def _without_overlaps(rows: list[list[int]]) -> list[Match]:
     return matches
 
 
-def _own_locus(placed: PlacedGene, origin: int, aligned: list[tuple[Transcript, _Aligned]]) -> Locus:
-    gene, lifts = placed.gene, []
+def _own_locus(located: LocatedGene, origin: int, aligned: list[tuple[Transcript, _Aligned]]) -> Locus:
+    gene, lifts = located.gene, []
     columns = {tuple(each.cds): ascending_columns(found.columns, each.strand) for each, found in aligned}
     for transcript in gene.transcripts:
         kept = replace(transcript, cds_columns=columns.get(tuple(transcript.cds), []))
         introns, faults = oriented(kept.introns, kept.strand), [gene.fault] if gene.fault else []
         lifts.append(Lift(kept, coding_exons(kept), introns, [], reading_frames(kept), kept.cds_length, 1.0, faults))
     (start, end), role = extent(gene.transcripts), Role.SKIPPED if gene.fault else Role.TRUSTED
-    return Locus(placed.label, (origin + start, origin + end), role, lifts, placed.genome, placed.contig, (start, end))
+    return Locus(
+        located.label, (origin + start, origin + end), role, lifts, located.genome, located.contig, (start, end)
+    )
 
 
 def _lifted_loci(

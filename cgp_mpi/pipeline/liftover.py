@@ -16,7 +16,7 @@ from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.liftover.genes import LIFTED, SKIPPED, Outcome, best_outcomes
 from cgp_mpi.liftover.guide import LiftGuide
 from cgp_mpi.liftover.lifts import Locus, extent
-from cgp_mpi.liftover.projection import PlacedGene, project_genes
+from cgp_mpi.liftover.projection import LocatedGene, project_genes
 from cgp_mpi.liftover.settings import LiftoverSettings
 from cgp_mpi.liftover.sources import group_genes
 from cgp_mpi.parallel.pool import Pool
@@ -163,8 +163,8 @@ def _project(clade: Clade, store: LocusStore, task: _Task) -> _Shard:
     return shard
 
 
-def _genes_in(clade: Clade, genome: int, contig: int, start: int, end: int) -> Iterator[PlacedGene]:
+def _genes_in(clade: Clade, genome: int, contig: int, start: int, end: int) -> Iterator[LocatedGene]:
     annotation, name = clade.annotations[genome], clade.genomes[genome].names[contig]
     for gene in group_genes([(each, "") for each in annotation.transcripts(name)] + annotation.flawed(name)):
         if start <= extent(gene.transcripts)[0] < end:
-            yield PlacedGene(gene, f"{clade.names[genome]}:{gene.transcripts[0].gene}", genome, contig)
+            yield LocatedGene(gene, f"{clade.names[genome]}:{gene.transcripts[0].gene}", genome, contig)

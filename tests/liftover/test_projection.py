@@ -15,7 +15,7 @@ from cgp_mpi.formats.maf import index_alignment
 from cgp_mpi.liftover.genes import add_trusted_genes
 from cgp_mpi.liftover.lifts import Role, reading_frames, shared_bases
 from cgp_mpi.liftover.matches import match_exons
-from cgp_mpi.liftover.projection import PlacedGene, project_genes
+from cgp_mpi.liftover.projection import LocatedGene, project_genes
 from cgp_mpi.liftover.sources import SourceGene, group_genes
 from cgp_mpi.synteny.axis import Axis
 
@@ -44,7 +44,7 @@ def load(folder, sequences, blocks):
 
 def project(folder, target, blocks, transcript=TRANSCRIPT):
     index, axis = load(folder, {"a": {"c": SPACER + GENE + SPACER}, "b": target}, blocks)
-    loci = project_genes([PlacedGene(SourceGene([transcript]), "a:g", 0, 0)], index, axis, genetic_code(1))
+    loci = project_genes([LocatedGene(SourceGene([transcript]), "a:g", 0, 0)], index, axis, genetic_code(1))
     return [locus for locus in loci if locus.role == Role.LIFTED and locus.genome == 1]
 
 
