@@ -1,6 +1,7 @@
 """Families of homologous exons, and their gains and losses on the tree by parsimony."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,15 @@ GenomesAt = Callable[[np.ndarray], np.ndarray]  # alignment columns -> bool[colu
 
 STATES_PER_BATCH = 2_000_000  # tree nodes times families; bounds memory
 _IMPOSSIBLE = 2  # changes; as a leaf's cost, dearer than a change on its own branch
+
+
+class Carriers(NamedTuple):
+    """The genes that carry the exons."""
+
+    of_exon: np.ndarray  # the gene of each exon; the other fields are by gene
+    genome: np.ndarray
+    group: np.ndarray
+    partial: np.ndarray  # the representative lacks its start or stop
 
 
 def exon_families(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
@@ -58,13 +68,20 @@ def _connect(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
 
 
 def exon_events(
-    ends: ExonEnds, families: np.ndarray, genome_of_exon: np.ndarray, tree: Tree, genomes_at: GenomesAt
+    ends: ExonEnds, families: np.ndarray, carriers: Carriers, tree: Tree, genomes_at: GenomesAt
 ) -> list[Columns]:
-    """Batches of /exon_events. A genome lacks an exon only if it is aligned at the ends of the family's first."""
+    """Batches of /exon_events.
+
+    A genome lacks an exon only if it is aligned at the ends of the family's first exon, and has no
+    partial gene in that exon's ortholog group: there, the assembly may be what lacks it.
+    """
     exons = np.flatnonzero(families != NONE)
     examples = exons[runs(np.maximum.accumulate(families[exons]))[0]]
     present = np.zeros((tree.leaf_count, len(examples)), bool)
-    present[genome_of_exon[exons], families[exons]] = True
+    present[carriers.genome[carriers.of_exon[exons]], families[exons]] = True
+    has_partial = np.zeros((tree.leaf_count, carriers.group.max(initial=NONE) + 2), bool)  # the last column is NONE
+    has_partial[carriers.genome[carriers.partial], carriers.group[carriers.partial]] = True
+    has_partial[:, NONE] = False
     varying = np.flatnonzero(~present.all(axis=0))
     batches = []
     step = max(1, STATES_PER_BATCH // len(tree.parent))
@@ -72,7 +89,8 @@ def exon_events(
         first_end = np.searchsorted(ends.exon, examples[batch])
         last_end = np.searchsorted(ends.exon, examples[batch], "right") - 1
         aligned = np.logical_and(*np.split(genomes_at(ends.column[np.concatenate([first_end, last_end])] >> 1), 2))
-        index, node, gain, certain = place_changes(present[:, batch], aligned.T & ~present[:, batch], tree)
+        absent = aligned.T & ~present[:, batch] & ~has_partial[:, carriers.group[carriers.of_exon[examples[batch]]]]
+        index, node, gain, certain = place_changes(present[:, batch], absent, tree)
         family = batch[index]
         batches.append(
             typed_columns("exon_events", family=family, cds_row=examples[family], node=node, gain=gain, certain=certain)

@@ -85,7 +85,7 @@ class Results:
         return self.gene_set(genome).as_objects()
 
     def proteins(self, genes: GeneSet) -> list[bytes]:
-        """The protein of each transcript, without its stop; X for a codon with N or a stop inside."""
+        """The protein of each transcript, without its stop; X for an ambiguous codon or a stop inside."""
         letters = self.column("genetic_code", "amino_acid").tobytes().replace(b"*", b"X").ljust(256, b"X")
         residues = self.column("sequence", "codon", genes.genome).tobytes().translate(letters)
         transcripts = genes.transcripts

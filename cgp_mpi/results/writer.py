@@ -11,8 +11,8 @@ import numpy as np
 from cgp_mpi import __version__
 from cgp_mpi.core.files import replacing
 from cgp_mpi.core.tree import Tree
-from cgp_mpi.results.columns import owners
-from cgp_mpi.results.gain_loss import GenomesAt, exon_events, exon_families
+from cgp_mpi.results.columns import first_rows, owners
+from cgp_mpi.results.gain_loss import Carriers, GenomesAt, exon_events, exon_families
 from cgp_mpi.results.identifiers import assign_identifiers
 from cgp_mpi.results.layout import FORMAT, FORMAT_VERSION, GENOME_TABLES, TABLES
 from cgp_mpi.results.orthologs import aligned_ends, ortholog_groups
@@ -121,15 +121,17 @@ def _name_genes(store: _ColumnStore, genome_names: list[str], gene_counts: np.nd
 
 
 def _add_homology(store: _ColumnStore, gene_counts: np.ndarray, tree: Tree, genomes_at: GenomesAt | None) -> None:
-    genome_of_gene = owners(gene_counts)
-    gene_of_exon = np.repeat(owners(store.read("genes/transcript_count")), store.read("transcripts/cds_count"))
+    genome_of_gene, transcript_counts = owners(gene_counts), store.read("genes/transcript_count")
+    gene_of_exon = np.repeat(owners(transcript_counts), store.read("transcripts/cds_count"))
     strands = store.read("genes/strand")[gene_of_exon]
     ends = aligned_ends(store.read("cds/start_column"), store.read("cds/end_column"), strands)
-    store.append(typed_columns("genes", ortholog_group=ortholog_groups(ends, gene_of_exon, genome_of_gene)))
+    groups = ortholog_groups(ends, gene_of_exon, genome_of_gene)
     families = exon_families(ends, store.read("cds/end") - store.read("cds/start"))
-    store.append(typed_columns("cds", family=families))
+    store.append(typed_columns("genes", ortholog_group=groups) | typed_columns("cds", family=families))
     if genomes_at is not None:
-        for events in exon_events(ends, families, genome_of_gene[gene_of_exon], tree, genomes_at):
+        complete = store.read("transcripts/has_start") & store.read("transcripts/has_stop")
+        carriers = Carriers(gene_of_exon, genome_of_gene, groups, ~complete[first_rows(transcript_counts)])
+        for events in exon_events(ends, families, carriers, tree, genomes_at):
             store.append(events)
 
 

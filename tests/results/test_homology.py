@@ -66,6 +66,12 @@ def test_losses_and_gains_fall_on_their_branches(analyse):
     }
 
 
+def test_a_partial_gene_has_lost_nothing(analyse):
+    whole, partial = [gene(A1, A2, A3)], gene(A1, A2)
+    partial.transcripts[0].has_stop = False
+    assert analyse(whole, [partial], whole)[1] == set()
+
+
 def test_an_unaligned_genome_has_lost_nothing(analyse):
     whole = [gene(A1, A2, A3)]
     assert analyse(whole, [], whole, unaligned=[1])[1] == set()

@@ -48,10 +48,10 @@ def test_sequences_agree_with_biopython(sample):
             assert results.coding_sequences(gene_set) == [sample.cds(genome, t).encode() for t in transcripts]
 
 
-@pytest.mark.parametrize(("table", "protein"), [(1, b"MXXK"), (6, b"MQXK")])
+@pytest.mark.parametrize(("table", "protein"), [(1, b"MXXAK"), (6, b"MQXAK")])
 def test_proteins_follow_the_genetic_code_and_hold_only_letters(tmp_path, table, protein):
-    genes = {"a": [Gene([Transcript("c", 1, [(0, 15)])])]}
-    with Results(write_sample(tmp_path, {"a": {"c": "ATGTAAANAaaaTGA"}}, genes, table).path) as results:
+    genes = {"a": [Gene([Transcript("c", 1, [(0, 18)])])]}
+    with Results(write_sample(tmp_path, {"a": {"c": "ATGTAAANAGCNaaaTGA"}}, genes, table).path) as results:
         assert results.proteins(results.gene_set("a")) == [protein]
 
 
