@@ -17,6 +17,7 @@ from cgp_mpi.crf.parameters import (
     DONOR,
     MIN_EXON,
     MIN_INTRON,
+    SINGLE,
     SITE_KINDS,
     START,
     STOP,
@@ -29,6 +30,7 @@ from cgp_mpi.crf.sites import IMPOSSIBLE, Sites, find_sites
 from cgp_mpi.crf.strand import MASKED_BASES, Strand, stretch_around
 
 TYPICAL_EXON = 120  # bases
+SINGLE_SLACK = 3.0  # nats by which the relaxed model may misjudge the length score of the likeliest single exon
 NEAR = 160  # bases within which every intron is tried; beyond, only the best donor of each phase
 REACH = 128  # 5' sites that a 3' site is paired with, besides the best one
 EXONS_PER_BASE = 0.25  # repetitive sequence gets a smaller margin and reach until it has no more
@@ -75,8 +77,15 @@ def screen_exons(strand: Strand, model: GeneModel, is_stop: np.ndarray, supporte
 
 
 def _length_shares(weights: ExonWeights) -> np.ndarray:
-    """By kind of site: a 5' and a 3' share add up to about the length score of a typical exon."""
+    """By kind of site: a 5' and a 3' share add up to about the length score of a typical exon.
+
+    Three kinds of exon settle the fourth. In a genome with few introns that would misjudge single exons, so there the
+    rare kinds are given more.
+    """
     internal, terminal, initial, _ = weights.length[:, min(TYPICAL_EXON, weights.length.shape[1] - 1)]
+    error = terminal + initial - internal - weights.length[SINGLE].max()
+    internal += max(0.0, min(error - SINGLE_SLACK, terminal - internal))
+    terminal, initial = np.array([terminal, initial]) + max(0.0, -error - SINGLE_SLACK) / 2
     share = np.empty(SITE_KINDS)
     share[[STOP, DONOR, START, ACCEPTOR]] = terminal - internal / 2, internal / 2, initial - internal / 2, internal / 2
     share[DONOR] += weights.phase.mean()

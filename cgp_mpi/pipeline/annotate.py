@@ -92,5 +92,15 @@ def _prepare(config: Config, pool: Pool, work: Path, keys: InputKeys) -> tuple[I
 def load_given_model(config: Config) -> Model | None:
     """The model that the config names, or None for `auto`. A bad one is refused here, before any long work."""
     for candidate in config.start_from:
-        load_model(candidate)
-    return None if config.model == AUTO else load_model(config.model)
+        _load_for_code(candidate, config.genetic_code)
+    return None if config.model == AUTO else _load_for_code(config.model, config.genetic_code)
+
+
+def _load_for_code(name_or_path: str | Path, table: int) -> Model:
+    model = load_model(name_or_path)
+    if (own := model.provenance.get("genetic_code", table)) != table:
+        logger.warning(
+            f"model {name_or_path} was made for translation table {own}, but this run reads codons by table {table}; "
+            f"if these genomes use the model's, set `genetic_code: {own}`"
+        )
+    return model

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from cgp_mpi.core.dna import encode, reverse_complement, translate
+from cgp_mpi.crf.parameters import INITIAL, INTERNAL, TERMINAL
 from cgp_mpi.model.files import load_model
 from cgp_mpi.prediction.candidates import find_candidates
 from cgp_mpi.prediction.region import resolve_region
-from tests.prediction.running import make_predictor, open_frame, predict, stitch, whole_region
+from tests.prediction.running import make_predictor, open_frame, predict, stitch, structures, whole_region
 
 UNITS = {
     "open frame": open_frame(33_400),
@@ -70,3 +71,16 @@ def test_genes_of_random_scraps_translate(table):
     assert len(transcripts) > 5
     for transcript in transcripts:
         check_translation(transcript, contigs[int(transcript.contig[3:]) - 1], predictor.code)
+
+
+@pytest.mark.parametrize("rare", [[INTERNAL], [INTERNAL, INITIAL, TERMINAL]])
+def test_single_exons_survive_pruning_in_a_model_with_few_introns(predictor, rare):
+    genes = predictor.model.genes
+    length = genes.exons.length - 25 * np.isin(np.arange(4), rare)[:, None]
+    genes = genes._replace(exons=genes.exons._replace(length=length), refinement=None)
+    text = ("ATTA" * 100 + "CAAAATG" + open_frame(150) + "TAA") * 3 + "ATTA" * 100
+    unpruned = genes._replace(pruning=genes.pruning._replace(margin=100.0))
+    found, expected = (
+        predict(make_predictor(predictor.model._replace(genes=each)), text) for each in (genes, unpruned)
+    )
+    assert structures(found) == structures(expected) and len(found) == 3

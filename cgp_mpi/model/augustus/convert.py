@@ -11,14 +11,17 @@ from cgp_mpi.crf.exons import CODING_TERM, MASKED_TERM
 from cgp_mpi.crf.parameters import (
     CONTENT_SCALE,
     CONTENT_WORD,
+    INITIAL,
     MIN_INTRON,
     SINGLE,
+    TERMINAL,
     Content,
     ExonWeights,
     GeneModel,
     IntronWeights,
     Pruning,
 )
+from cgp_mpi.crf.screen import TYPICAL_EXON
 from cgp_mpi.crf.strand import GC_STEP
 from cgp_mpi.model.augustus.signals import signal_motifs
 from cgp_mpi.model.augustus.species import Introns, Species, read_species
@@ -32,20 +35,24 @@ SLOWEST_DECAY = 1 - 1e-5
 TOO_SHORT = -10.0  # nats for a single exon or an intron that AUGUSTUS rules out, so that evidence can still win
 EDGE_INTRON = 0.01 / 0.9  # odds that a sequence starts or ends in an intron of one phase, not between genes
 
+# What the import changes in AUGUSTUS's scores. One set serves all species; it was chosen on the training genes of the
+# shipped models. AUGUSTUS gives every species the same gene density, but long introns go with sparse genes.
+GENE_BONUS = 1.0  # nats, less 1 for each e-fold of the mean intron length above TYPICAL_INTRON
+TYPICAL_INTRON = 1000  # bases
+SHORT_INTRON = 100  # bases: stands for the mean of the introns whose lengths are listed
+SINGLE_EXON_BONUS = -1.5  # nats
+EXON_LENGTH_BONUS = 0.5  # nats for each e-fold above TYPICAL_EXON
+INTRON_BASE_BONUS = -1e-4  # nats
+
 
 class Calibration(NamedTuple):
-    """What the import adds to AUGUSTUS's own scores."""
-
     coding_weight: float
-    site_weight: float
-    exon: float  # nats for each
-    gene: float
-    biases: Biases
+    exon_bonus: float  # nats
 
 
-# Counted chains overstate their evidence, since bases are not independent. CRF training has allowed for that.
-COUNTED = Calibration(1.0, 1.0, 0.0, 0.0, Biases())
-DISCRIMINATIVE = Calibration(1.0, 1.0, 0.0, 0.0, Biases())
+# Counted chains overstate their evidence, since bases are not independent. CRF training allows for some of that.
+COUNTED = Calibration(0.6, 0.5)
+DISCRIMINATIVE = Calibration(0.8, -0.5)
 
 
 def import_species(folder: Path, shared: Model) -> Model:
@@ -67,7 +74,7 @@ def import_species(folder: Path, shared: Model) -> Model:
         "genetic_code": species.genetic_code,
         "comparative": shared.provenance.get("comparative", {}),
     }
-    return Model(genes, calibration.biases, shared.comparative, {}, provenance)
+    return Model(genes, Biases(), shared.comparative, {}, provenance)
 
 
 def _content(species: Species) -> Content:
@@ -88,14 +95,22 @@ def _exon_weights(species: Species, calibration: Calibration, masked_weight: flo
     rows = kinds if species.introns else np.full(4, SINGLE)
     length = log(3 * np.maximum(exons.length[rows], RAREST_LENGTH))
     length -= np.arange(length.shape[1]) * np.log(transitions.stay)
-    gene_ends = kinds // 2 + kinds % 2
-    entering = log(np.array([transitions.exon[kind] for kind in kinds]))
-    length += (entering + calibration.exon + calibration.gene * gene_ends / 2)[:, None]
+    length += log(np.array([[transitions.exon[kind]] for kind in kinds.tolist()]))
+    length += calibration.exon_bonus + _shape_bonuses(species.introns, length.shape[1])
     length[SINGLE, : min(exons.shortest_single, length.shape[1] - 1)] += TOO_SHORT
-    terms = np.full(MASKED_TERM + 1, calibration.site_weight)
+    terms = np.ones(MASKED_TERM + 1)
     terms[CODING_TERM], terms[MASKED_TERM] = calibration.coding_weight, masked_weight
     decay = np.clip(exons.length_decay[rows], FASTEST_DECAY, SLOWEST_DECAY)
     return ExonWeights(terms, np.ascontiguousarray(length), np.log(decay / transitions.stay), np.log(transitions.phase))
+
+
+def _shape_bonuses(introns: Introns | None, lengths: int) -> np.ndarray:
+    """By kind of exon and length."""
+    excess = np.mean(np.maximum(1 - introns.short_share, 0) * introns.mean_excess) if introns else 0.0
+    gene = GENE_BONUS - np.log((SHORT_INTRON + excess) / TYPICAL_INTRON)
+    by_kind = np.zeros((4, 1))
+    by_kind[[INITIAL, TERMINAL]], by_kind[SINGLE] = gene / 2, gene + SINGLE_EXON_BONUS
+    return by_kind + EXON_LENGTH_BONUS * np.log(np.arange(lengths).clip(1) / TYPICAL_EXON)
 
 
 def _intron_weights(introns: Introns, stay: float) -> IntronWeights:
@@ -107,7 +122,7 @@ def _intron_weights(introns: Introns, stay: float) -> IntronWeights:
     length -= np.arange(len(length)) * np.log(decay)
     signals = 2 + introns.donor.after + introns.acceptor_motif.shape[1] + introns.acceptor.before + 2
     length[: min(signals + 1, len(listed))] += TOO_SHORT
-    per_base = np.array([np.log(decay / stay), 1.0, 0.0, 0.0, 0.0])
+    per_base = np.array([np.log(decay / stay) + INTRON_BASE_BONUS, 1.0, 0.0, 0.0, 0.0])
     return IntronWeights(length, per_base, np.log(EDGE_INTRON * np.array([1 - decay, longer])))
 
 

@@ -1,5 +1,6 @@
 """The two kinds of file in a species folder: the `.cfg` of options, and `.pbl` files of tables."""
 
+import os
 import re
 from pathlib import Path
 
@@ -49,7 +50,7 @@ class Options:
     def tables(self, key: str) -> "TableFile":
         """The `.pbl` file that an option names."""
         path = self.path.parent / self.values.get(key, "")
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise InputError(
                 f"{self.path}: {key} is {excerpt(self.values.get(key, ''))}, which is no file in the folder; "
                 "correct the name, or train the species with etraining if it is only a template"
@@ -145,13 +146,13 @@ def _without_comments(path: Path) -> str:
         return re.sub(r"#[^\r\n]*", "", stream.read().decode("utf-8-sig", "replace"))
 
 
-def _read_options(path: Path, seen: set[Path]) -> dict[str, str]:
+def _read_options(path: Path, seen: set[str]) -> dict[str, str]:
     """The last value of each key."""
-    seen.add(path.resolve())
-    values = {}
+    seen.add(os.path.realpath(path))
+    values: dict[str, str] = {}
     for line in _without_comments(path).replace("\0", "").splitlines():
         match line.split():
-            case ["include", name, *_] if (path.parent / name).resolve() not in seen:
+            case ["include", name, *_] if os.path.realpath(path.parent / name) not in seen:
                 values |= _read_options(path.parent / name, seen)
             case [key, value, *_]:
                 values[key] = value
