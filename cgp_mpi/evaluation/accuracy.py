@@ -77,6 +77,10 @@ class Reference:
         """Whether a reference transcript has exactly this CDS."""
         return _structure(transcript) in self._features.structures
 
+    def has_exon(self, transcript: Transcript, exon: Span) -> bool:
+        """Whether a reference transcript has this coding exon of `transcript`."""
+        return exon in self._features.exons.get((transcript.contig, transcript.strand), ())
+
     def can_judge(self, transcript: Transcript) -> bool:
         """False for a prediction that reaches into an unknown stretch and touches no reference CDS."""
         if not clip_spans(self._unknown.get(transcript.contig, []), transcript.cds[0][0], transcript.cds[-1][1]):

@@ -12,10 +12,13 @@ from cgp_mpi.cli.main import main
 from cgp_mpi.config.advisor_set import read_advisor_set
 from cgp_mpi.config.load import load_config
 from cgp_mpi.config.schema import SETTINGS
+from cgp_mpi.core.genes import Transcript
 from cgp_mpi.core.spans import clip_spans
+from cgp_mpi.evaluation.accuracy import Reference
 from cgp_mpi.model.files import load_model
 from cgp_mpi.parallel.pool import SerialPool
 from cgp_mpi.pipeline.advice import own_settings, predictions
+from cgp_mpi.pipeline.advice.outcomes import is_clearly_better, judge_prediction
 from cgp_mpi.pipeline.advice.own_settings import Subject
 from cgp_mpi.pipeline.advice.tunables import SHIPPED_SET, SPACE
 from cgp_mpi.pipeline.examples import trusted_transcripts
@@ -133,6 +136,14 @@ def test_genes_where_the_reference_is_silent_are_not_wrong(clade, subject_of, tm
 def test_a_vector_that_adds_junk_is_rejected(subject_of):
     default, junk = subject_of().estimate([DEFAULTS, (("exon_bias", 20),)])
     assert default > 0 and junk == REJECTED
+
+
+@pytest.mark.parametrize(("gained", "lost", "is_clear"), [(0, 0, False), (12, 8, False), (20, 4, True), (4, 20, False)])
+def test_only_a_gain_beyond_chance_changes_the_settings(gained, lost, is_clear):
+    genes = [Transcript("chr1", 1, [(1000 * n, 1000 * n + 300)]) for n in range(100)]
+    reference = Reference(genes)
+    before, after = (judge_prediction(each, reference, 0) for each in (genes[:60], genes[lost : 60 + gained]))
+    assert is_clearly_better(after, before) == is_clear
 
 
 def test_only_settings_that_can_matter_are_varied(clade, subject_of, tmp_path):

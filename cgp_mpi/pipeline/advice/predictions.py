@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.advising.auc import Call, area_under_curve
 from cgp_mpi.advising.space import Space, Vector
 from cgp_mpi.config.settings import Settings
-from cgp_mpi.evaluation.accuracy import Accuracy, Reference, total_accuracy
+from cgp_mpi.evaluation.accuracy import Reference
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.advice.blocks import Block, Contig, KnownContig, block_references
+from cgp_mpi.pipeline.advice.outcomes import Outcome, judge_prediction, total_outcome
 from cgp_mpi.pipeline.advice.tunables import with_vector
 from cgp_mpi.pipeline.batches import Tables
 from cgp_mpi.pipeline.fingerprints import digest
@@ -29,17 +29,6 @@ from cgp_mpi.synteny.plan import RegionPlan
 
 TASKS_PER_RANK = 2  # a block's vectors are split until there are so many; one task reads its candidates once
 MOST_VECTORS = 16  # in one task, whose memory grows with them
-
-
-class Outcome(NamedTuple):
-    """How a vector did on one block, or on several."""
-
-    calls: list[Call]
-    accuracy: Accuracy
-
-    @property
-    def auc(self) -> float:
-        return area_under_curve(self.calls, self.accuracy.transcript.expected)
 
 
 class Bench(NamedTuple):
@@ -78,7 +67,7 @@ class PredictionTrials:
         for (_, share), outcomes in zip(tasks, results, strict=True):
             for vector, outcome in zip(share, outcomes, strict=True):
                 by_vector[vector].append(outcome)
-        return [_total(by_vector[vector]) for vector in vectors]
+        return [total_outcome(by_vector[vector]) for vector in vectors]
 
 
 def _store_part(block: Block, known: dict[Contig, KnownContig], folder: Path) -> Part:
@@ -129,11 +118,5 @@ def _judge(bench: Bench, part: Part, references: dict[int, Reference], vector: V
         predicted = [
             gene.transcripts[0] for gene in decode_genes(tables, bench.inputs.genomes[genome].names, predictor)
         ]
-        calls = [(each.posterior, reference.has(each)) for each in predicted if reference.can_judge(each)]
-        outcomes.append(Outcome(calls, reference.score(predicted)))
-    return _total(outcomes)
-
-
-def _total(outcomes: Sequence[Outcome]) -> Outcome:
-    calls = [call for outcome in outcomes for call in outcome.calls]
-    return Outcome(calls, total_accuracy(outcome.accuracy for outcome in outcomes))
+        outcomes.append(judge_prediction(predicted, reference, genome))
+    return total_outcome(outcomes)
