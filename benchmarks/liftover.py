@@ -172,7 +172,7 @@ def main():
     print("genome\taligned and intact\tsame CDS\tand named after its source\tshare")
     for genome, count in counts.items():
         share = count["named"] / max(count["expected"], 1)
-        print(f"{genome}\t{count['expected']}\t{count['exact']}\t{count['named']}\t{share:.2%}")
+        print(f"{genome}\t{count['expected']}\t{count['exact']}\t{count['named']}\t{share:.3%}")
 
 
 if __name__ == "__main__":
