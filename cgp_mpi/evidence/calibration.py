@@ -9,10 +9,11 @@ from cgp_mpi.evidence.features import Calibration, Kind, Source
 from cgp_mpi.evidence.steps import Steps
 
 FLANK = 12  # exon bases beside a splice site over which its depth is taken
-_GRID = 2.0 ** np.arange(-10, 24, 1 / 8)  # depths and yields are counted in these bins
+_GRID = 2.0 ** np.arange(-10, 24, 1 / 8)  # depths, yields and shares are counted in these bins
 _BACKGROUND_QUANTILE = 0.2  # of bases; even a compact genome leaves so many unexpressed
 _MIN_DEPTH = 4  # reads above the background, beside a site that is sampled
 _MIN_SITES = 10
+_CLEAN_SHARE = 0.5  # the median spliced read's junction has at least this share, unless most are misaligned
 
 
 class Sample(NamedTuple):
@@ -20,6 +21,7 @@ class Sample(NamedTuple):
 
     bases_by_depth: np.ndarray
     sites_by_yield: np.ndarray
+    reads_by_share: np.ndarray  # spliced reads, by their junction's share of those that pass its ends
 
 
 def sample_evidence(features: np.ndarray, depths: Sequence[Steps], bases: int) -> Sample:
@@ -32,13 +34,16 @@ def sample_evidence(features: np.ndarray, depths: Sequence[Steps], bases: int) -
     before, after = depth.mean(sites - FLANK, sites), depth.mean(sites, sites + FLANK)
     is_clear = (before - after >= _MIN_DEPTH) & (after <= before / 2)
     yields = np.bincount(site_of, introns["weight"])[is_clear] / (before - after)[is_clear]
-    return Sample(by_depth, _histogram(yields, np.ones(len(yields))))
+    rivals = Steps.from_intervals(introns["start"], introns["end"], introns["weight"])
+    shares = introns["weight"] / np.maximum(rivals.at(introns["start"]), rivals.at(introns["end"] - 1)).clip(_GRID[0])
+    return Sample(by_depth, _histogram(yields, np.ones(len(yields))), _histogram(shares, introns["weight"]))
 
 
 def calibrate(samples: Sequence[Sample]) -> Calibration:
-    by_depth, by_yield = np.sum(samples, axis=0)
+    by_depth, by_yield, by_share = np.sum(samples, axis=0)
     junction_yield = _quantile(by_yield, 0.5) if by_yield.sum() >= _MIN_SITES else 0.0
-    return Calibration(_quantile(by_depth, _BACKGROUND_QUANTILE), junction_yield)
+    reliability = min(_quantile(by_share, 0.5) / _CLEAN_SHARE, 1.0) if by_share.any() else 1.0
+    return Calibration(_quantile(by_depth, _BACKGROUND_QUANTILE), junction_yield, reliability)
 
 
 def _histogram(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

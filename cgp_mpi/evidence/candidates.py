@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cgp_mpi.core.dna import BASE_BITS, GeneticCode, encode
+from cgp_mpi.core.dna import BASE_BITS, A, G, GeneticCode, T, encode
 from cgp_mpi.crf.exons import MAX_EXON
 from cgp_mpi.crf.parameters import ACCEPTOR, DONOR, START, STOP
 from cgp_mpi.evidence.features import Kind
@@ -12,6 +12,11 @@ from cgp_mpi.evidence.splicing import Exons
 
 _NEXT_DONORS = 3  # that an acceptor is joined to
 _LONGEST_EXON = 10_000  # bases, between two supported sites
+
+
+def find_start_codons(bases: np.ndarray) -> np.ndarray:
+    plain = bases & BASE_BITS
+    return np.flatnonzero((plain[:-2] == A) & (plain[1:-1] == T) & (plain[2:] == G))
 
 
 def signal_sites(hinted: Hinted, bases: np.ndarray, first: int, code: GeneticCode) -> dict[int, np.ndarray]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.evidence.steps import Steps
+from cgp_mpi.evidence.steps import NO_STEPS, Steps
 
 
 class Kind(IntEnum):
@@ -38,6 +38,7 @@ class Source(IntEnum):
 
 NO_PHASE = -1
 NO_PRIORITY = -1
+RELIABLE = 0.5  # `Calibration.reliability` below which RNA is mostly noise
 
 FEATURE = np.dtype(
     [
@@ -95,6 +96,7 @@ class Calibration(NamedTuple):
 
     background: float  # depth of sequence that is not expressed
     junction_yield: float  # spliced reads at a real splice site, per unit of depth beside it; 0 without junctions
+    reliability: float  # 1, or less where junctions mostly contradict each other; scales all that RNA says
 
 
 class Observed(NamedTuple):
@@ -103,6 +105,12 @@ class Observed(NamedTuple):
     features: np.ndarray  # FEATURE, sorted by start; they may reach beyond the interval
     depths: tuple[Steps, ...]  # for each of STRANDS; 0 outside the interval
     calibration: Calibration
+
+    def trustworthy(self) -> "Observed":
+        """Without the RNA, if it is mostly noise."""
+        if self.calibration.reliability >= RELIABLE:
+            return self
+        return Observed(self.features[self.features["source"] != Source.RNA], (NO_STEPS,) * 3, self.calibration)
 
     def along(self, strand: int) -> "Stranded":
         """What can lie on one strand, from 5' to 3': on the reverse strand, coordinates are negated."""

@@ -10,7 +10,7 @@ from cgp_mpi.crf.candidates import NO_SITES, SUPPORTED_SITE
 from cgp_mpi.crf.exons import EXON
 from cgp_mpi.crf.graph import NO_INTRONS, SUPPORTED_INTRON
 from cgp_mpi.crf.parameters import ACCEPTOR, DONOR
-from cgp_mpi.evidence.candidates import shown_exons, signal_sites
+from cgp_mpi.evidence.candidates import find_start_codons, shown_exons, signal_sites
 from cgp_mpi.evidence.features import Observed, pool_introns
 from cgp_mpi.evidence.hinted import Hinted
 from cgp_mpi.evidence.priority import apply_priorities
@@ -81,18 +81,19 @@ class _Strand:
         weights: RnaWeights,
     ) -> None:
         self.sign, self.reverse, self.offset, self.end = sign, sign < 0, offset, offset + len(bases)
-        self.bases, self.settings = bases, settings
+        self.settings, self.reliability = settings, observed.calibration.reliability
+        self.bases, self.first = (reverse_complement(bases), -len(bases)) if self.reverse else (bases, 0)
         evidence = observed.along(sign)
         evidence = evidence._replace(features=apply_priorities(evidence.features))
-        self.splicing, self.hinted = Splicing(evidence, weights), Hinted(evidence)
+        start_codons = self.first + find_start_codons(self.bases)
+        self.splicing, self.hinted = Splicing(evidence, start_codons, weights), Hinted(evidence)
         introns = np.concatenate([self.splicing.junctions, self.hinted.introns])
-        bonuses = self.splicing.intron_bonuses(), self.hinted.intron_bonuses
+        bonuses = self.reliability * self.splicing.intron_bonuses(), self.hinted.intron_bonuses
         introns["weight"] = np.concatenate([settings.junction_weight * bonuses[0], settings.hint_weight * bonuses[1]])
         self.supported = pool_introns(introns[introns["weight"] > 0])  # `weight` is the bonus
 
     def sites(self, code: GeneticCode) -> Iterator[np.ndarray]:
-        bases, first = (reverse_complement(self.bases), -len(self.bases)) if self.reverse else (self.bases, 0)
-        found = list(signal_sites(self.hinted, bases, first, code).items())
+        found = list(signal_sites(self.hinted, self.bases, self.first, code).items())
         for kind, end in ((DONOR, "start"), (ACCEPTOR, "end")):
             found.append((kind, np.stack([self.supported[end], self.supported["weight"]], axis=1)))
         for kind, rows in found:
@@ -116,8 +117,8 @@ class _Strand:
         five, three = (self.sign * (exons[end] - self.offset) for end in ("start", "end")[:: self.sign])
         mine, settings = Exons(five, three, exons["has_start"], exons["has_stop"], exons["phase"]), self.settings
         return (
-            settings.contradiction_weight * self.splicing.contradictions(mine)
-            + settings.expression_weight * self.splicing.expression(mine)
+            settings.contradiction_weight * self.reliability * self.splicing.contradictions(mine)
+            + settings.expression_weight * self.reliability * self.splicing.expression(mine)
             + settings.hint_weight * self.hinted.exon_scores(mine)
         )
 

@@ -21,13 +21,14 @@ from cgp_mpi.evidence.steps import Steps
 class RnaWeights(NamedTuple):
     """All in nats; a penalty is for each factor of e by which the share of agreeing reads falls short."""
 
-    junction: float = 4.0  # bonus for an intron with one read
-    more_reads: float = 0.5  # for each factor of e in its reads
-    long_intron: float = 0.5  # for each factor of e in its length over `_SHORT_INTRON`
-    unused_site: float = 2.0  # penalty for a splice site that the passing reads do not use
+    junction: float = 6.0  # bonus for an intron with one read
+    more_reads: float = 0.7  # for each factor of e in its reads
+    long_intron: float = 1.0  # for each factor of e in its length over `_SHORT_INTRON`
+    unused_site: float = 3.0  # penalty for a splice site that the passing reads do not use
     read_through: float = 2.0  # for an exon that runs through a splice site that they do use
     bare_end: float = 1.0  # for a start or stop codon outside the transcripts that hold the rest of its exon
     early_stop: float = 2.0  # once, for a stop codon before a further intron: such transcripts decay
+    late_start: float = 4.0  # once, for a start codon after a covered one in its frame: ribosomes take the first
     expressed_exon: float = 0.5  # bonus for an exon that is covered
     expressed_gene: float = 0.5  # and for each end of a gene
 
@@ -54,7 +55,10 @@ _SHORT_INTRON = 200  # bases
 _INSIDE = 30  # intron bases over which retention is taken
 _COARSE = 40  # bases; coverage that comes without junctions is often binned
 _NEIGHBOURHOOD = 300  # bases within which junctions are taken to be of one gene, where there is no depth
-_DECAY_DISTANCE = 50, 1000  # bases from a stop codon to a junction that count as an early stop
+_LEADER = 300  # bases before a start codon in which ATGs are counted
+_LEADER_STARTS = 2, 5  # so many are usual, and more than so many say nothing more
+_BURIED_START = 2.5  # nats for each further one; not fitted, for it buys safety from non-coding RNA with a little F1
+_STOP_REACH = 1000  # bases from a stop codon to a junction of its own transcript
 
 
 def _shortfall(agreeing: np.ndarray, passing: np.ndarray, full_share: float = _FULL_SHARE) -> np.ndarray:
@@ -90,7 +94,9 @@ class _Side:
 class Splicing:
     """The RNA of one strand."""
 
-    def __init__(self, evidence: Stranded, weights: RnaWeights) -> None:
+    def __init__(self, evidence: Stranded, start_codons: np.ndarray, weights: RnaWeights) -> None:
+        """`start_codons` are the positions of every ATG."""
+        self.start_codons = start_codons
         self.weights, self.depth = weights, evidence.depth
         self.junctions = _rna_junctions(evidence)
         mirrored = evidence.mirrored()
@@ -120,7 +126,7 @@ class Splicing:
         ends = self._end_scores(self.donors, three, exons.has_stop, leaving, level, self.leaping.at(three - 1))
         ends += self._end_scores(self.acceptors, -five, exons.has_start, entering, level, self.leaping.at(five))
         inside = self._read_through(self.donors, five, three) + self._read_through(self.acceptors, -three, -five)
-        return ends + inside / 2 + self._early_stops(exons)
+        return ends + inside / 2 + self._early_stops(exons) + self._late_starts(exons) + self._buried_starts(exons)
 
     def expression(self, exons: Exons) -> np.ndarray:
         """Bonuses for exons that are covered from end to end."""
@@ -159,12 +165,34 @@ class Splicing:
         costs = Steps.from_intervals(sites, sites + 1, _shortfall(retained, retained + spliced))
         return self.weights.read_through * costs.sum(low + 1, high)
 
+    def _late_starts(self, exons: Exons) -> np.ndarray:
+        """For start codons whose exon could begin at another that lies in the same transcripts."""
+        rows = np.flatnonzero(exons.has_start)
+        ends = 3 * exons.three[rows] + exons.five[rows] % 3
+        order = np.lexsort([exons.five[rows], ends])
+        rows, starts = rows[order], exons.five[rows[order]]
+        depth = self.depth.mean(starts - FLANK, starts)
+        shared = np.minimum(depth[:-1] / (_END_SHARE * depth[1:] + _PRIOR_READS), 1) * (np.diff(ends[order]) == 0)
+        scores = np.zeros(len(exons.five))
+        scores[rows[1:]] = -self.weights.late_start * shared
+        return scores
+
+    def _buried_starts(self, exons: Exons) -> np.ndarray:
+        """For start codons that their transcripts reach only after other ATGs, as in spliced non-coding RNA."""
+        starts = exons.five[exons.has_start]
+        running = np.append(0, np.cumsum(self.depth.at(self.start_codons)))
+        first, last = np.searchsorted(self.start_codons, [starts - _LEADER, starts])
+        passed = (running[last] - running[first]) / (self.depth.at(starts) + _PRIOR_READS)
+        scores = np.zeros(len(exons.five))
+        scores[exons.has_start] = -_BURIED_START * (passed.clip(*_LEADER_STARTS) - _LEADER_STARTS[0])
+        return scores * np.isin(exons.three, self.donors.sites)
+
     def _early_stops(self, exons: Exons) -> np.ndarray:
         """For stop codons from which covered sequence leads to a major donor."""
         donors = np.append(np.unique(self.donors.sites[self.share >= _FULL_SHARE]), 1 << 62)
         stops = exons.three[exons.has_stop]
-        nearest = np.minimum(donors[np.searchsorted(donors, stops)], stops + _DECAY_DISTANCE[1] + 1)
-        reads = self.donors.spliced(nearest) * (nearest <= stops + _DECAY_DISTANCE[1]) * (not self.donors.is_coarse)
+        nearest = np.minimum(donors[np.searchsorted(donors, stops)], stops + _STOP_REACH + 1)
+        reads = self.donors.spliced(nearest) * (nearest <= stops + _STOP_REACH) * (not self.donors.is_coarse)
         thirds = [stops + (nearest - stops) * third // 3 for third in range(4)]
         depth = np.min([self.depth.mean(low, high + 1) for low, high in pairwise(thirds)], axis=0)
         linking = np.minimum(reads, self.donors.junction_yield * depth)

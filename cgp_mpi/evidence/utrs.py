@@ -44,7 +44,7 @@ def _find_utr(transcript: Transcript, side: str, limit: int, contig: Contig, mod
     if contig.read and limit:
         coding = flank.from_contig(transcript.cds)
         start, end = flank.to_contig(coding[0][0], limit)
-        evidence = contig.read(start, end).along(transcript.strand)
+        evidence = contig.read(start, end).trustworthy().along(transcript.strand)
         evidence = (evidence.mirrored() if side == FIVE else evidence).shifted(
             flank.direction * (start - flank.boundary)
         )

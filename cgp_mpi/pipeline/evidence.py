@@ -12,6 +12,7 @@ from cgp_mpi.config.schema import Config
 from cgp_mpi.core.dna import GeneticCode
 from cgp_mpi.core.genes import Gene
 from cgp_mpi.core.region import Region
+from cgp_mpi.evidence.features import RELIABLE
 from cgp_mpi.evidence.guide import EvidenceGuide
 from cgp_mpi.evidence.settings import EvidenceSettings
 from cgp_mpi.evidence.support import count_intron_reads
@@ -36,6 +37,12 @@ def store_evidence(config: Config, genomes: Sequence[Genome], pool: Pool, folder
     )
     for library in evidence.libraries:
         logger.info(f"Evidence for {library}")
+    for number, store in evidence.stores.items():
+        if (reliability := store.calibration.reliability) < RELIABLE:
+            logger.warning(
+                f"The junctions of {list(by_name)[number]} mostly contradict each other, so its RNA counts "
+                f"{reliability:.2f} times as much as usual; were the reads aligned to only a part of the genome?"
+            )
     return evidence
 
 
