@@ -6,7 +6,7 @@ import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
 from cgp_mpi.crf.exons import EXON, IRREGULAR, exon_kinds, exon_terms, linear_scores
-from cgp_mpi.crf.features import Features, describe_exons
+from cgp_mpi.crf.features import Features, describe
 from cgp_mpi.crf.graph import NO_INTRONS, GeneGraph, build_graph, item_scores, potential_terms, stretch_numbers
 from cgp_mpi.crf.network import apply_network
 from cgp_mpi.crf.parameters import ACCEPTOR, DONOR, SITE_KINDS, START, STOP, GeneModel, IntronWeights, Refinement
@@ -104,7 +104,8 @@ def score_exons(piece: Piece, strands: Strands, model: GeneModel, code: GeneticC
     terms = exon_terms(strands, model.motifs, code.is_stop, exons)
     score = linear_scores(model.exons, exons, terms)
     if model.refinement:
-        score += refine(model.refinement, describe_exons(strands, model.refinement.zones, code, exons, terms))
+        features = describe(strands, model.motifs, model.refinement.odds, code, exons, terms)
+        score = model.refinement.scale * (score + refine(model.refinement, features))
     at_ends, closings = running_features(piece, strands, exons)
     per_base = model.final_introns.per_base
     return Scored(exons, score, at_ends @ per_base, piece.stretches, closings @ per_base)

@@ -34,6 +34,7 @@ UNKNOWN_WORD = 16  # a `head` or `tail` with an unknown base
 IRREGULAR = 32  # added to `head` or `tail` at a splice site without the consensus: only a supported intron may use it
 
 CODING_TERM, MASKED_TERM = SITE_KINDS, SITE_KINDS + 1  # columns of `exon_terms`, after the motifs
+REMEMBERED_SITES = 1024  # neighbouring exons share sites
 MAX_EXON = 1 << 20  # bases
 
 
@@ -92,7 +93,7 @@ def exon_terms(strands: tuple[Strand, Strand], motifs: Motifs, is_stop: np.ndarr
     """What `ExonWeights.terms` weighs, a row for each exon. Also sets the exons' `head` and `tail`."""
     terms = np.zeros((len(exons), MASKED_TERM + 1))
     for strand in strands:
-        _measure(strand, motifs, is_stop, exons, terms)
+        _measure(strand, motifs, is_stop, exons, np.full((REMEMBERED_SITES, 3), -1.0), terms)
     return terms
 
 
@@ -140,21 +141,30 @@ def _split_word(words: np.ndarray, end: int, length: int, regular: bool) -> int:
 
 
 @kernel
-def _measure(strand: Strand, motifs: Motifs, is_stop: np.ndarray, exons: np.ndarray, terms: np.ndarray) -> None:
+def _measure(
+    strand: Strand, motifs: Motifs, is_stop: np.ndarray, exons: np.ndarray, memory: np.ndarray, terms: np.ndarray
+) -> None:
+    """A row of `memory` holds a recent site's key, its motif score and whether it is regular."""
+    low = high = 0
     for i in range(len(exons)):
         exon = exons[i]
         if exon["reverse"] != strand.reverse:
             continue
         five, three = span_on_strand(strand, exon)
-        low, high = stretch_around(strand.stretches, five)
-        phase = np.int64(exon["phase"])
+        if not low <= five < high:
+            low, high = stretch_around(strand.stretches, five)
+        phase = int(np.int64(exon["phase"]))
         for side in range(2):
             position = three if side else five
             kind = (STOP if exon["has_stop"] else DONOR) if side else (START if exon["has_start"] else ACCEPTOR)
-            terms[i, kind] = max(motif_score(strand, motifs, kind, position, low, high), motifs.floor[kind])
+            site = memory[np.uint64(position + kind) % np.uint64(REMEMBERED_SITES)]
+            if site[0] != position * SITE_KINDS + kind:
+                site[0] = position * SITE_KINDS + kind
+                site[1] = max(motif_score(strand, motifs, kind, position, low, high), motifs.floor[kind])
+                site[2] = position in (low, high) or has_consensus(strand.words, is_stop, kind, position)
+            terms[i, kind], regular = site[1], site[2] > 0
             content = strand.content[content_boundary(motifs, kind, position, low, high), (five - phase) % 3]
             terms[i, CODING_TERM] += (2 * side - 1) * content / CONTENT_SCALE
-            regular = position in (low, high) or has_consensus(strand.words, is_stop, kind, position)
             if side:
                 exon["tail"] = _split_word(strand.words, three, (phase + three - five) % 3, regular)
             else:
@@ -172,7 +182,7 @@ def _check(strand: Strand, is_stop: np.ndarray, exons: np.ndarray, strict: bool,
             low <= five and three <= high and MIN_EXON <= three - five < MAX_EXON
         ):
             continue
-        phase, has_start, has_stop = np.int64(exon["phase"]), exon["has_start"], exon["has_stop"]
+        phase, has_start, has_stop = int(np.int64(exon["phase"])), exon["has_start"], exon["has_stop"]
         good = not (has_start and phase) and not (has_stop and (phase + three - five) % 3)
         if has_start or (strict and five > low):
             good &= has_consensus(strand.words, is_stop, START if has_start else ACCEPTOR, five)
@@ -191,4 +201,4 @@ def _add_shape_scores(weights: ExonWeights, exons: np.ndarray, scores: np.ndarra
     for i in range(len(exons)):
         exon = exons[i]
         length = exon["end"] - exon["start"]
-        scores[i] += shape_score(weights, exon["has_start"], exon["has_stop"], np.int64(exon["phase"]), length)
+        scores[i] += shape_score(weights, exon["has_start"], exon["has_stop"], int(np.int64(exon["phase"])), length)

@@ -252,7 +252,7 @@ def _connect(ends: _Ends, lanes: _Lanes, scratch: _Scratch, out: GeneGraph) -> i
         is_spliced_entry, regular = SPLICED_ENTRY <= state < CLOSING, ends.word[end] < IRREGULAR
         if is_spliced_entry:
             nodes = _extend_lanes(ends, lanes, scratch, out, end, nodes)
-        edges = first = np.int64(graph.first_edge[nodes])
+        edges = first = int(graph.first_edge[nodes])
         if state in (OPENING, PLAIN_EXIT, PLAIN_ENTRY, CLOSING):
             if intergenic >= 0:
                 edges = _add_edge(graph, edges, intergenic, layout.intergenic)

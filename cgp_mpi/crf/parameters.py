@@ -15,7 +15,9 @@ INTERNAL, TERMINAL, INITIAL, SINGLE = range(4)
 
 CONTENT_WORD = 6  # bases in the words that index `Content.table`
 CONTENT_SCALE = 512  # content scores are integers, in nats times this
-ZONE_WORD = 5  # bases in the words that index `Refinement.zones`
+ZONE_WORD = 5  # bases in the words that index `WordOdds.zones`
+REPEAT_WORD = 10
+REPEAT_SCALE = 16
 MIN_INTRON = 20  # bases
 MIN_EXON = 3  # bases; a codon is then never split twice
 
@@ -57,13 +59,24 @@ class IntronWeights(NamedTuple):
     per_base: np.ndarray  # float64[5]: one, intron log-odds, GC - 1/2, CpG, T - A
     open_end: np.ndarray  # float64[2]: in place of `length` where the sequence lacks the intron's donor, or acceptor
 
+    def scaled(self, factor: float) -> "IntronWeights":
+        return IntronWeights(factor * self.length, factor * self.per_base, factor * self.open_end)
+
+
+class WordOdds(NamedTuple):
+    """Log-odds of words that only the networks see."""
+
+    zones: np.ndarray  # float32[4, 2, 1024]: before and after each kind of site, against sequence at large
+    repeats: np.ndarray  # int8[4 ** 10], times REPEAT_SCALE: a base given nine before it, against given five
+
 
 class Refinement(NamedTuple):
     """Networks that correct the linear score of the exons that survive pruning."""
 
-    zones: np.ndarray  # float32[4, 2, 1024]: word log-odds before and after each kind of site
+    odds: WordOdds
     sites: tuple[Network, ...]  # one for each kind
     exons: Network
+    scale: float  # multiplies the corrected score, so that posteriors are calibrated
     introns: IntronWeights
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from cgp_mpi.comparative.features import TUPLE_FEATURES
-from cgp_mpi.crf.features import EXON_FEATURES, SITE_FEATURES
+from cgp_mpi.crf.exon_features import EXON_FEATURES
 from cgp_mpi.crf.network import Network
-from cgp_mpi.crf.parameters import CONTENT_WORD, MIN_INTRON, SITE_KINDS, ZONE_WORD, IntronWeights, Motifs
+from cgp_mpi.crf.parameters import CONTENT_WORD, MIN_INTRON, REPEAT_WORD, SITE_KINDS, ZONE_WORD, IntronWeights, Motifs
+from cgp_mpi.crf.site_features import SITE_FEATURES
 from cgp_mpi.crf.strand import GC_STEP, KNOWN_SHIFT
 from cgp_mpi.model.parameters import Model
 
@@ -28,7 +29,8 @@ def check_model(model: Model) -> None:
     if content.gc_window < GC_STEP or classes > 255 or min(model.comparative.coupling[:2]) <= 0:
         raise ValueError("a GC window, class count or rate is out of range")
     if refinement:
-        _expect("refinement.zones", refinement.zones, np.float32, SITE_KINDS, 2, 4**ZONE_WORD)
+        _expect("zones", refinement.odds.zones, np.float32, SITE_KINDS, 2, 4**ZONE_WORD)
+        _expect("repeats", refinement.odds.repeats, np.int8, 4**REPEAT_WORD)
         _check_introns(refinement.introns)
         widths = [*[SITE_FEATURES] * SITE_KINDS, EXON_FEATURES]
         for network, features in zip([*refinement.sites, refinement.exons], widths, strict=True):

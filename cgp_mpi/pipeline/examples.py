@@ -1,26 +1,22 @@
 """Reading training examples from the genomes: windows of annotated contigs, in random order."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from cgp_mpi.core.genes import Transcript
 from cgp_mpi.core.spans import clip_spans
 from cgp_mpi.crf.strand import make_piece
-from cgp_mpi.formats.fasta import Genome
+from cgp_mpi.pipeline.evidence import fetch_within
 from cgp_mpi.pipeline.inputs import Inputs
-from cgp_mpi.training.examples import ContigGenes, Example, Fetch, label_piece, organise_genes
+from cgp_mpi.training.examples import ContigGenes, Example, label_piece, organise_genes
 
 GENES_PER_WINDOW = 12
 WINDOW_RANGE = (5_000, 400_000)  # bases
 MOST_BASES = 120_000_000  # training reads a sample of windows with no more bases and no more genes than this
 MOST_GENES = 6_000
 LEAST_KNOWN = 0.2  # share of a window without genes that must be known to be intergenic
-
-
-def fetcher(genome: Genome) -> Fetch:
-    numbers = {name: number for number, name in enumerate(genome.names)}
-    return lambda contig, start, end: genome.fetch(numbers[contig], start, end)
 
 
 def trusted_transcripts(inputs: Inputs, genome: int) -> list[Transcript]:
@@ -32,7 +28,7 @@ def known_genes(inputs: Inputs, genome: int) -> dict[str, ContigGenes]:
     """By contig, for those contigs that have a trusted gene."""
     skipped, excluded = inputs.annotations[genome].skipped_spans(), inputs.training_exclude.get(genome, {})
     unknown = {contig: skipped.get(contig, []) + excluded.get(contig, []) for contig in skipped | excluded}
-    return organise_genes(trusted_transcripts(inputs, genome), unknown, fetcher(inputs.genomes[genome]))
+    return organise_genes(trusted_transcripts(inputs, genome), unknown, partial(fetch_within, inputs.genomes[genome]))
 
 
 def annotated_examples(inputs: Inputs, seed: int) -> list[Example]:

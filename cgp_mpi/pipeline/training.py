@@ -1,6 +1,7 @@
 """`model: auto` and `cgp-mpi train`: choosing what to learn from."""
 
 import logging
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from cgp_mpi.evidence.utr_model import train_utr_model
 from cgp_mpi.model.files import SHIPPED, load_model
 from cgp_mpi.model.parameters import Model
 from cgp_mpi.parallel.pool import Pool
-from cgp_mpi.pipeline.examples import annotated_examples, fetcher, trusted_transcripts
+from cgp_mpi.pipeline.adaptation import adapt_model
+from cgp_mpi.pipeline.evidence import fetch_within
+from cgp_mpi.pipeline.examples import annotated_examples, trusted_transcripts
 from cgp_mpi.pipeline.inputs import Inputs
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.genes import FOLDS, learn_genes
@@ -28,7 +31,14 @@ def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough:
     genes = sum(len(example.genes) for example in examples)
     if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
         return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())))
-    return next(iter(starts.values()))
+    if inputs.annotations:
+        logger.info(f"{genes:,} trusted genes are too few to train on; that takes {enough}")
+    model, name, examples = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed)
+    if not examples:
+        return model
+    size = _size(examples)
+    logger.info(f"Adapted the {name} model to {size['genes']:,} confident genes in {size['bases']:,} bases")
+    return model._replace(provenance=_provenance(config, f"self-trained, starting from {name}", model) | size)
 
 
 def _train_on_annotation(config: Config, inputs: Inputs, pool: Pool, examples: list[Example], start: Model) -> Model:
@@ -37,7 +47,7 @@ def _train_on_annotation(config: Config, inputs: Inputs, pool: Pool, examples: l
     learned = learn_genes(examples, inputs.code, config.settings.min_cds_length, config.seed, pool.map)
     logger.info(f"Held-out accuracy in {FOLDS} folds, without the alignment:\n{accuracy_table(learned.accuracy)}")
     richest = max(inputs.annotations, key=lambda genome: inputs.annotations[genome].transcript_count)
-    utr = train_utr_model(trusted_transcripts(inputs, richest), fetcher(inputs.genomes[richest]))
+    utr = train_utr_model(trusted_transcripts(inputs, richest), partial(fetch_within, inputs.genomes[richest]))
     provenance = _provenance(config, "trained on annotations", start) | size
     provenance["annotations"] = {name: [path.name for path in paths] for name, paths in config.annotations.items()}
     provenance["held_out"] = accuracy_data(learned.accuracy)

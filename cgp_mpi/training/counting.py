@@ -6,8 +6,8 @@ import numpy as np
 
 from cgp_mpi.crf.candidates import site_keys
 from cgp_mpi.crf.exons import exon_lengths
-from cgp_mpi.crf.features import ZONES
-from cgp_mpi.crf.parameters import CONTENT_WORD, SITE_KINDS, Content
+from cgp_mpi.crf.parameters import CONTENT_WORD, REPEAT_WORD, SITE_KINDS, Content
+from cgp_mpi.crf.site_features import ZONES
 from cgp_mpi.crf.strand import GC, INTRON, KNOWN_SHIFT, Strand, on_strand, read_strand, read_strands
 from cgp_mpi.training.examples import Example
 
@@ -18,7 +18,7 @@ SITE_REACH = int(np.abs(ZONES).max())  # bases either side of a site that are ke
 
 
 class Counts(NamedTuple):
-    content: np.ndarray  # int32[classes, 4096, 5], by the label of the word's last base
+    content: np.ndarray  # int32[classes, 4096, 6], by the label of the word's last base
     sites: tuple[np.ndarray, ...]  # by kind, uint32[sites, 2 * SITE_REACH]: `Strand.words` around each true site
 
 
@@ -40,10 +40,20 @@ def count_words(gc_bounds: np.ndarray, example: Example) -> Counts:
     shape = (len(gc_bounds) + 1, 4**CONTENT_WORD, UNLABELLED + 1)
     cells = []
     for strand in strands:
-        labels = np.where(strand.words >> KNOWN_SHIFT >= CONTENT_WORD, _label_bases(example, strand), UNLABELLED)
-        cells.append((strand.gc_class.astype(np.uint32) * shape[1] + strand.words % shape[1]) * shape[2] + labels)
-    content = np.bincount(np.concatenate(cells), minlength=int(np.prod(shape))).reshape(shape)[..., :UNLABELLED]
+        words = strand.gc_class.astype(np.uint32) * shape[1] + (strand.words & (shape[1] - 1))
+        cells.append((words * shape[2] + _label_bases(example, strand))[strand.words >> KNOWN_SHIFT >= CONTENT_WORD])
+    content = np.bincount(np.concatenate(cells), minlength=int(np.prod(shape))).reshape(shape)
     return Counts(content.astype(np.int32), _site_windows(example, strands))
+
+
+def count_long_words(examples: list[Example]) -> np.ndarray:
+    """Counts of REPEAT_WORD bases on one strand, whatever they lie in, so that no label leaks through them."""
+    words = [read_strand(example.piece, False, blank_content(np.empty(0))).words for example in examples]
+    return tally_words(np.concatenate(words), REPEAT_WORD).astype(np.int32)
+
+
+def tally_words(words: np.ndarray, length: int) -> np.ndarray:
+    return np.bincount(words[words >> KNOWN_SHIFT >= length] & (4**length - 1), minlength=4**length).astype(float)
 
 
 def add_counts(parts: list[Counts]) -> Counts:

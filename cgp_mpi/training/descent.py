@@ -1,7 +1,7 @@
 """Maximum conditional likelihood of the CRF, by stochastic gradient ascent.
 
 Annotations have errors, so the known genes are not forced. A lesson's likelihood is the weight of all
-paths with a reward for agreeing with them, over that without. Its gradient for an item is the
+paths with a reward for agreeing with them, over their weight with a small penalty for it, the margin. Its gradient for an item is the
 difference between the item's expected counts in the two, and no wrong gene can pull without limit.
 """
 
@@ -31,6 +31,7 @@ class Lesson(NamedTuple):
     tables: list[np.ndarray]  # float32[rows, features] for each network
     rows: np.ndarray  # int64[exons, parts], counting through all tables; -1 for none
     example: Example
+    introns: IntronWeights  # where training starts from
 
 
 class Recipe(NamedTuple):
@@ -41,7 +42,7 @@ class Recipe(NamedTuple):
     dropout: float  # share of hidden units
     batch: int  # true exons for each step
     reward: float  # nats for each exon that agrees
-    margin: float
+    margin: float  # nats by which such an exon must beat the others
     intron_features: int  # how many of `IntronWeights.per_base` are learned; with 0, introns stay as they are
 
 
@@ -50,18 +51,18 @@ class Fit(NamedTuple):
     introns: IntronWeights
 
 
-def weigh(lesson: Lesson, fit: Fit, outputs: list[np.ndarray]) -> Scored:
-    """The lesson's exons under a fit, given what its networks put out."""
-    scored, per_base = lesson.scored, fit.introns.per_base
+def weigh(lesson: Lesson, introns: IntronWeights, outputs: list[np.ndarray]) -> Scored:
+    """The lesson's exons given what the networks put out."""
+    scored, per_base = lesson.scored, introns.per_base
     score = scored.score + np.concatenate([*outputs, [0.0]])[lesson.rows].sum(axis=1)
     potential = (scored.potential.reshape(-1, len(per_base)) @ per_base).reshape(-1, 2)
     return scored._replace(score=score, potential=potential, closings=scored.closings @ per_base)
 
 
-def fit_crf(lessons: list[Lesson], introns: IntronWeights, recipe: Recipe, seed: int) -> Fit:
-    """Learn the networks, and corrections to `introns`, with Adam. Tables should be standardised."""
+def fit_crf(lessons: list[Lesson], recipe: Recipe, seed: int) -> Fit:
+    """Learn the networks, and corrections to the introns, with Adam. Tables should be standardised."""
     random = np.random.default_rng(seed)
-    space = _Space(lessons, introns, recipe)
+    space = _Space(lessons, lessons[0].introns, recipe)
     values = space.initial(random)
     gradient, mean, square, average = np.zeros((4, len(values)), np.float32)
     masks = (random.random((4096, max(recipe.units))) >= recipe.dropout) / np.float32(1 - recipe.dropout)
@@ -149,7 +150,8 @@ def _add_gradient(
         kept.append(masks[random.integers(len(masks), size=len(table)), : len(network.output)])
         units[-1] *= kept[-1]
         outputs.append(read_out(network, table, units[-1]))
-    items = weigh(lesson, fit, outputs).items(lesson.graph, fit.introns)
+    introns = fit.introns if space.learns_introns else lesson.introns
+    items = weigh(lesson, introns, outputs).items(lesson.graph, introns)
     agreement = np.pad(lesson.agreement, (0, len(items) - len(lesson.agreement)))
     pull = _expected_counts(lesson.graph.graph, items + recipe.reward * agreement)
     pull -= _expected_counts(lesson.graph.graph, items - recipe.margin * agreement)

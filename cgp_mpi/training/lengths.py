@@ -9,14 +9,18 @@ from cgp_mpi.training.examples import Example
 LONGEST_EXON = 3000  # bases with a score of their own
 EXPLICIT_SHARE = 0.9  # of introns, that get a length score of their own
 EXPLICIT_RANGE = (300, 8000)  # bases
-CODING_WEIGHT = 0.5  # Markov chains overstate what they know
+DOUBTED_RANGE, DOUBTED_SHARE = (MIN_INTRON, 2000), 0.1  # bases; of all introns
+CODING_WEIGHT = 0.4  # Markov chains overstate what they know
 MASKED_BASE = -0.04  # nats
 
 
-def estimate_lengths(examples: list[Example]) -> tuple[ExonWeights, IntronWeights]:
+def estimate_lengths(examples: list[Example], doubt: bool) -> tuple[ExonWeights, IntronWeights]:
+    """With `doubt`, intron lengths that the examples lack stay likely: another species' model may have missed them."""
     transcripts = [gene[0] for example in examples for gene in example.genes]
     exons = np.concatenate(transcripts)
     introns = np.concatenate([each["start"][1:] - each["end"][:-1] for each in transcripts])
+    if doubt:
+        introns = np.append(introns, np.geomspace(*DOUBTED_RANGE, int(DOUBTED_SHARE * len(introns)) + 20).astype(int))
     sequence = sum(int(np.diff(each.piece.stretches).sum()) - each.unknown.bases for each in examples)
     intergenic = max(sequence - sum(each.extents.bases for each in examples), 300 * len(transcripts))
 

@@ -7,9 +7,9 @@ import numpy as np
 from cgp_mpi.core.dna import GeneticCode
 from cgp_mpi.crf.candidates import NO_SITES, Scored, Strands, likely_exons, running_features, screen
 from cgp_mpi.crf.exons import end_phases, exon_kinds, exon_lengths, exon_terms, linear_scores
-from cgp_mpi.crf.features import describe_exons
+from cgp_mpi.crf.features import describe
 from cgp_mpi.crf.network import Network
-from cgp_mpi.crf.parameters import ExonWeights, GeneModel
+from cgp_mpi.crf.parameters import ExonWeights, GeneModel, WordOdds
 from cgp_mpi.crf.strand import read_strands
 from cgp_mpi.training.descent import Lesson
 from cgp_mpi.training.examples import Example
@@ -21,7 +21,7 @@ TERM_UNITS = np.array([0.3, 0.3, 0.3, 0.3, 0.1, 0.01])  # steps of `ExonWeights.
 
 class Task(NamedTuple):
     model: GeneModel  # with tables that were estimated without the example
-    zones: np.ndarray
+    odds: WordOdds
     code: GeneticCode
     shortest: int  # CDS, in bases
 
@@ -50,7 +50,7 @@ def refinement_lesson(task: Task, example: Example) -> Lesson:
     strands = read_strands(example.piece, task.model.content)
     exons, _ = likely_exons(example.piece, strands, task.model, task.code, task.shortest)
     terms = exon_terms(strands, task.model.motifs, task.code.is_stop, exons)
-    features = describe_exons(strands, task.zones, task.code, exons, terms)
+    features = describe(strands, task.model.motifs, task.odds, task.code, exons, terms)
     rows = np.column_stack([features.site_rows, sum(map(len, features.sites)) + np.arange(len(exons))])
     return _lesson(task, example, strands, exons, terms, [*features.sites, features.exons], rows)
 
@@ -66,7 +66,8 @@ def _lesson(
 ) -> Lesson:
     potential, closings = running_features(example.piece, strands, exons)
     scored = Scored(exons, linear_scores(task.model.exons, exons, terms), potential, example.piece.stretches, closings)
-    return Lesson(scored, scored.graph(task.model.introns, task.code), example.agreement(exons), tables, rows, example)
+    introns = task.model.introns
+    return Lesson(scored, scored.graph(introns, task.code), example.agreement(exons), tables, rows, example, introns)
 
 
 def _exon_basis(lengths: np.ndarray, weights: ExonWeights) -> np.ndarray:

@@ -2,10 +2,21 @@
 
 import numpy as np
 
-from cgp_mpi.crf.features import ZONES
-from cgp_mpi.crf.parameters import CONTENT_SCALE, CONTENT_WORD, SITE_KINDS, START, STOP, ZONE_WORD, Content, Motifs
-from cgp_mpi.crf.strand import INTRON, KNOWN_SHIFT
-from cgp_mpi.training.counting import GC_WINDOW, SITE_REACH, Counts
+from cgp_mpi.crf.parameters import (
+    CONTENT_SCALE,
+    CONTENT_WORD,
+    REPEAT_SCALE,
+    REPEAT_WORD,
+    SITE_KINDS,
+    START,
+    STOP,
+    ZONE_WORD,
+    Content,
+    Motifs,
+)
+from cgp_mpi.crf.site_features import ZONES
+from cgp_mpi.crf.strand import INTRON
+from cgp_mpi.training.counting import GC_WINDOW, SITE_REACH, UNLABELLED, Counts, tally_words
 
 # By kind of site: stop, donor, start, acceptor.
 MOTIF_SPANS = ((-3, 3), (-3, 9), (-9, 6), (-24, 3))  # offsets; each is a whole number of MOTIF_STEP
@@ -20,11 +31,12 @@ CONTENT_PRIOR = 100.0
 CLASS_PRIOR = 400.0
 MOTIF_PRIOR = 40.0
 ZONE_PRIOR = 60.0
+REPEAT_PRIOR = 100.0
 
 
 def estimate_content(counts: Counts, gc_bounds: np.ndarray) -> Content:
     words = counts.content.astype(float)
-    both_strands = words[..., INTRON:].sum(axis=2)
+    both_strands = words[..., INTRON:UNLABELLED].sum(axis=2)
     background = _by_class(both_strands + both_strands[:, _reverse_words(CONTENT_WORD)])
     odds = [np.log(_by_class(words[..., label]) / background) for label in range(INTRON + 1)]
     table = np.clip(np.stack(odds, axis=2), -4, 4) * CONTENT_SCALE
@@ -33,7 +45,9 @@ def estimate_content(counts: Counts, gc_bounds: np.ndarray) -> Content:
 
 def estimate_motifs(counts: Counts) -> Motifs:
     """Markov chains that change with the position, against that of non-coding sequence."""
-    background = _conditionals(_shorten(counts.content[..., INTRON:].sum(axis=(0, 2)), MOTIF_ORDER + 1), MOTIF_PRIOR)
+    background = _conditionals(
+        _shorten(counts.content[..., INTRON:UNLABELLED].sum(axis=(0, 2)), MOTIF_ORDER + 1), MOTIF_PRIOR
+    )
     length, classes = MOTIF_ORDER + MOTIF_STEP, len(counts.content)
     words = np.arange(4**length)
     first_term, last_base, tables, floor = [0], [], [], np.empty(SITE_KINDS)
@@ -42,7 +56,7 @@ def estimate_motifs(counts: Counts) -> Motifs:
         for last in range(MOTIF_SPANS[kind][0] + MOTIF_STEP - 1, MOTIF_SPANS[kind][1], MOTIF_STEP):
             table = np.zeros(len(words))
             for back in range(MOTIF_STEP):
-                seen = _tally(windows[:, SITE_REACH + last - back], MOTIF_ORDER + 1)
+                seen = tally_words(windows[:, SITE_REACH + last - back], MOTIF_ORDER + 1)
                 table += np.log(_conditionals(seen, MOTIF_PRIOR) / background)[(words >> 2 * back) % len(seen)]
             last_base.append(last)
             tables.append(table)
@@ -66,16 +80,19 @@ def estimate_zones(counts: Counts) -> np.ndarray:
     zones = np.zeros((SITE_KINDS, 2, 4**ZONE_WORD), np.float32)
     for kind, windows in enumerate(counts.sites):
         for side, (first, last) in enumerate(ZONES[kind]):
-            labels = slice(INTRON) if side == (kind >= START) and kind != STOP else slice(INTRON, None)
+            labels = slice(INTRON) if side == (kind >= START) and kind != STOP else slice(INTRON, UNLABELLED)
             expected = _shorten(counts.content[..., labels].sum(axis=(0, 2)), ZONE_WORD) + 1.0
-            seen = _tally(windows[:, SITE_REACH + first : SITE_REACH + last], ZONE_WORD)
+            seen = tally_words(windows[:, SITE_REACH + first : SITE_REACH + last], ZONE_WORD)
             expected *= max(seen.sum(), 1) / expected.sum()
             zones[kind, side] = np.log((seen + ZONE_PRIOR) / (expected + ZONE_PRIOR))
     return zones
 
 
-def _tally(words: np.ndarray, length: int) -> np.ndarray:
-    return np.bincount(words[words >> KNOWN_SHIFT >= length] % 4**length, minlength=4**length).astype(float)
+def estimate_repeats(long_words: np.ndarray) -> np.ndarray:
+    """Long words that are commoner than their parts explain mark repeats, also where nobody masked them."""
+    counts = (long_words + long_words[_reverse_words(REPEAT_WORD)]).astype(float)
+    short = np.resize(_conditionals(_shorten(counts, CONTENT_WORD), CONTENT_PRIOR), len(counts))
+    return np.rint(np.clip(np.log(_smooth(counts, short, REPEAT_PRIOR) / short), -4, 4) * REPEAT_SCALE).astype(np.int8)
 
 
 def _shorten(counts: np.ndarray, length: int) -> np.ndarray:

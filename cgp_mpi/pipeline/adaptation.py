@@ -1,0 +1,116 @@
+"""Adapting a model to genomes that have no annotation, on a sample of their sequence."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from cgp_mpi.config.settings import Settings
+from cgp_mpi.crf.decoding import Biases
+from cgp_mpi.model.parameters import Model
+from cgp_mpi.parallel.pool import Pool
+from cgp_mpi.pipeline.examples import MOST_BASES, cut_windows
+from cgp_mpi.pipeline.inputs import Inputs
+from cgp_mpi.prediction.task import Predictor
+from cgp_mpi.synteny.plan import OWNED, RegionPlan
+from cgp_mpi.training.adaptation import adaptation_gain, predicted_example, sequence_likelihood
+from cgp_mpi.training.counting import add_counts, count_words
+from cgp_mpi.training.examples import Example
+from cgp_mpi.training.genes import FOLDS, count_folds, generative_model, learn_genes
+
+logger = logging.getLogger(__name__)
+
+WINDOW = 100_000  # bases
+WINDOW_FLANK = 2_000
+SHORTEST_CONTIG = 2_000  # bases; a shorter one rarely holds a whole gene
+MOST_WINDOWS = 2_000  # of one genome
+SAMPLED_GENOMES = 3  # the most contiguous ones; further orthologs would teach little
+TRIAL_BASES = 1_000_000  # on which the starting models are compared
+FEWEST_GENES = 100  # in one genome: with less, tables are too noisy to beat a shipped model
+ROUND_GENES, FINAL_GENES = 1_000, 3_000  # sampled for each round of counting, and for the networks
+ROUNDS = 4
+LEAST_GAIN = 0.004  # nats per coding base: a model that comes this near to tables from the genomes' own genes is kept
+
+
+class Adapted(NamedTuple):
+    model: Model
+    start: str
+    examples: list[Example]  # that it learned from; none if it is the starting model
+
+
+class Sampler:
+    """Predicts ever more of the same windows, each with the alignment but without the other genomes' genes."""
+
+    def __init__(self, inputs: Inputs, pool: Pool, settings: Settings, seed: int) -> None:
+        self.inputs, self.pool, self.settings, self.seed = replace(inputs, plans=[]), pool, settings, seed
+        self.windows = _shuffled_windows(inputs, seed)
+        self.bases = np.cumsum([window.bases for window in self.windows])
+
+    def examples(self, model: Model, bases: float, label: str) -> list[Example]:
+        predictor = Predictor(model, self.inputs.tree, self.inputs.code, self.settings, self.seed)
+        windows = self.windows[: max(FOLDS, int(np.searchsorted(self.bases, min(bases, MOST_BASES))) + 1)]
+        return self.pool.map(partial(_predict_window, self.inputs, predictor), windows, label)
+
+
+def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_length: int, seed: int) -> Adapted:
+    sampler = Sampler(inputs, pool, Settings(min_cds_length=min_cds_length, phylogeny_weight=0.0), seed)
+    trials = {name: sampler.examples(model, TRIAL_BASES, "") for name, model in starts.items()}
+    name = max(starts, key=lambda name: _fit(starts[name], trials[name]))
+    model, examples = starts[name], trials[name]
+    if len(starts) > 1:
+        logger.info(f"Of the models {', '.join(starts)}, {name} fits best")
+
+    examples = sampler.examples(model, _bases_for(ROUND_GENES, examples), "Finding confident genes")
+    own = sum(len(each.genes) for each, window in zip(examples, sampler.windows, strict=False) if window.number == 0)
+    if own < FEWEST_GENES or len(examples) < FOLDS:
+        logger.info(
+            f"Keeping the {name} model: {own} confident genes are too few to adapt it; that takes {FEWEST_GENES}"
+        )
+        return Adapted(model, name, [])
+    counts = pool.map(partial(count_words, model.genes.content.gc_bounds), examples)
+    gain = adaptation_gain(model.genes.content, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)])
+    if gain < LEAST_GAIN:
+        logger.info(f"Keeping the {name} model: it fits these genomes' confident genes as well as an adapted one would")
+        return Adapted(model, name, [])
+
+    for number in range(1, ROUNDS + 1):
+        bounds, folds = count_folds(examples, pool.map)
+        model = model._replace(genes=generative_model(examples, bounds, add_counts(folds), doubt=True), biases=Biases())
+        bases = _bases_for(FINAL_GENES if number == ROUNDS else ROUND_GENES, examples)
+        examples = sampler.examples(model, bases, f"Adapting, round {number} of {ROUNDS}")
+    learned = learn_genes(examples, inputs.code, min_cds_length, seed, pool.map)
+    return Adapted(model._replace(genes=learned.genes, biases=learned.biases, utr={}), name, examples)
+
+
+def _predict_window(inputs: Inputs, predictor: Predictor, window: RegionPlan) -> Example:
+    return predicted_example(inputs.load_region(window), predictor)
+
+
+def _shuffled_windows(inputs: Inputs, seed: int) -> list[RegionPlan]:
+    """All of the most contiguous genome, then of the next. A window's number is its genome's place in that order."""
+    random, windows = np.random.default_rng(seed), []
+    contiguity = [np.sum(genome.lengths.astype(float) ** 2) for genome in inputs.genomes]
+    for place, genome in enumerate(np.argsort(np.negative(contiguity), kind="stable")[:SAMPLED_GENOMES]):
+        lengths = inputs.genomes[genome].lengths
+        contigs = np.flatnonzero(lengths >= min(SHORTEST_CONTIG, lengths.max()))
+        owned = np.array(
+            [(genome, each, *span) for each in contigs for span in cut_windows(lengths[each], WINDOW)], OWNED
+        )
+        windows += [
+            RegionPlan(place, owned[[row]], WINDOW_FLANK) for row in random.permutation(len(owned))[:MOST_WINDOWS]
+        ]
+    return windows
+
+
+def _fit(model: Model, examples: list[Example]) -> float:
+    content = model.genes.content
+    return sum(sequence_likelihood(content, count_words(content.gc_bounds, each)) for each in examples)
+
+
+def _bases_for(genes: int, examples: list[Example]) -> float:
+    """How much sequence holds that many genes, at the density of the examples."""
+    return (
+        genes * sum(len(each.piece.sequence) for each in examples) / max(1, sum(len(each.genes) for each in examples))
+    )

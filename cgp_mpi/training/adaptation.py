@@ -1,0 +1,69 @@
+"""Self-training: a model's own confident genes as examples, and how well a model fits them."""
+
+import numpy as np
+
+from cgp_mpi.core.dna import MASKED
+from cgp_mpi.core.genes import Transcript
+from cgp_mpi.core.region import Region
+from cgp_mpi.crf.exons import exons_of_cds
+from cgp_mpi.crf.parameters import CONTENT_SCALE, Content
+from cgp_mpi.crf.strand import INTRON, make_piece
+from cgp_mpi.prediction.genes import decode_genes
+from cgp_mpi.prediction.region import predict_region
+from cgp_mpi.prediction.task import Predictor
+from cgp_mpi.training.counting import Counts, add_counts
+from cgp_mpi.training.examples import ContigGenes, Example, label_piece
+from cgp_mpi.training.tables import estimate_content
+
+SHORTEST_CDS = 300  # bases: shorter genes are too often chance
+LEAST_POSTERIOR = 0.3  # mean over the gene's exons, the alignment's scores included
+MOST_MASKED = 0.3  # share of the CDS: transposons must not set the codon usage
+
+
+def predicted_example(region: Region, predictor: Predictor) -> Example:
+    """What a region's one segment owns, with its confident genes. The other genes are unknown sequence."""
+    (segment,) = region.segments
+    tables = predict_region(region, predictor).tables
+    transcripts = [gene.transcripts[0] for gene in decode_genes(tables, [""] * (segment["contig"] + 1), predictor)]
+    start, end, shift = (
+        int(segment["owned_start"]),
+        int(segment["owned_end"]),
+        int(segment["offset"] - segment["start"]),
+    )
+    genes, unknown = [], []
+    for each in transcripts:
+        masked = sum(np.count_nonzero(region.sequence[low + shift : high + shift] & MASKED) for low, high in each.cds)
+        if _is_confident(each) and masked <= MOST_MASKED * each.cds_length:
+            genes.append([exons_of_cds(each.cds, each.strand < 0, each.has_start, each.has_stop, each.phase)])
+        else:
+            unknown.append((each.cds[0][0], each.cds[-1][1]))
+    piece = make_piece(region.sequence[start + shift : end + shift].copy(), 0)
+    return label_piece(piece, ContigGenes.of(genes, unknown), -start)
+
+
+def sequence_likelihood(content: Content, counts: Counts) -> float:
+    """Nats for all counted bases of one strand: as background, but coding ones by their codon position."""
+    background = np.sum(counts.content.sum(axis=2) * content.background, dtype=float) / 2
+    return float(background + _coding_odds(content, counts))
+
+
+def adaptation_gain(content: Content, folds: list[Counts]) -> float:
+    """Nats per coding base by which tables from the other folds explain each fold's genes better than `content` does."""
+    gain = 0.0
+    for number, fold in enumerate(folds):
+        adapted = estimate_content(add_counts(folds[:number] + folds[number + 1 :]), content.gc_bounds)
+        coding = fold.content[..., :INTRON].sum(axis=2)
+        gain += (
+            _coding_odds(adapted, fold)
+            - _coding_odds(content, fold)
+            + np.sum(coding * (adapted.background - content.background))
+        )
+    return float(gain / max(1, add_counts(folds).content[..., :INTRON].sum()))
+
+
+def _coding_odds(content: Content, counts: Counts) -> float:
+    return float(np.sum(counts.content[..., :INTRON] * (content.table[..., :INTRON] / CONTENT_SCALE)))
+
+
+def _is_confident(transcript: Transcript) -> bool:
+    return transcript.cds_length >= SHORTEST_CDS and np.mean(transcript.cds_posteriors) >= LEAST_POSTERIOR
