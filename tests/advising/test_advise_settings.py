@@ -18,7 +18,7 @@ from cgp_mpi.evaluation.accuracy import Reference
 from cgp_mpi.model.files import load_model
 from cgp_mpi.parallel.pool import SerialPool
 from cgp_mpi.pipeline.advice import own_settings, predictions
-from cgp_mpi.pipeline.advice.outcomes import is_clearly_better, judge_prediction
+from cgp_mpi.pipeline.advice.outcomes import choose_beyond_chance, is_clearly_better, judge_prediction
 from cgp_mpi.pipeline.advice.own_settings import Subject
 from cgp_mpi.pipeline.advice.tunables import SHIPPED_SET, SPACE
 from cgp_mpi.pipeline.examples import trusted_transcripts
@@ -144,6 +144,16 @@ def test_only_a_gain_beyond_chance_changes_the_settings(gained, lost, is_clear):
     reference = Reference(genes)
     before, after = (judge_prediction(each, reference, 0) for each in (genes[:60], genes[lost : 60 + gained]))
     assert is_clearly_better(after, before) == is_clear
+
+
+@pytest.mark.parametrize(("lost", "winner"), [(9, "more exons"), (20, "more genes")])
+def test_exon_f1_settles_only_a_near_tie_in_auc(lost, winner):
+    genes = [Transcript("chr1", 1, [(1000 * n, 1000 * n + 300), (1000 * n + 400, 1000 * n + 700)]) for n in range(200)]
+    halves = [replace(gene, cds=gene.cds[:1], posterior=0.1) for gene in genes[100:]]
+    predictions = {DEFAULTS: genes[:20], "more genes": genes[:80], "more exons": genes[lost:87] + halves}
+    outcomes = {name: judge_prediction(each, Reference(genes), 0) for name, each in predictions.items()}
+    assert outcomes["more genes"].auc > outcomes["more exons"].auc
+    assert choose_beyond_chance(outcomes, DEFAULTS) == winner
 
 
 def test_only_settings_that_can_matter_are_varied(clade, subject_of, tmp_path):

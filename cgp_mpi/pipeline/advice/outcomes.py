@@ -1,10 +1,11 @@
 """How well one vector's genes agree with the reference, and whether that is better than another's."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from cgp_mpi.advising.auc import Call, area_under_curve
+from cgp_mpi.advising.space import Vector
 from cgp_mpi.core.genes import Span, Transcript
 from cgp_mpi.evaluation.accuracy import Accuracy, Reference, total_accuracy
 
@@ -17,6 +18,7 @@ class Outcome(NamedTuple):
     """On one block, or on several."""
 
     calls: list[Call]
+    found: set[tuple[Exon, ...]]  # the transcripts that are right
     exons: dict[Exon, bool]  # whether each is right
     accuracy: Accuracy
 
@@ -27,18 +29,38 @@ class Outcome(NamedTuple):
 
 def judge_prediction(predicted: Sequence[Transcript], reference: Reference, genome: int) -> Outcome:
     judged = list(filter(reference.can_judge, predicted))
-    exons = {
-        (genome, each.contig, each.strand, exon): reference.has_exon(each, exon) for each in judged for exon in each.cds
-    }
-    return Outcome([(each.posterior, reference.has(each)) for each in judged], exons, reference.score(judged))
+    calls, found, exons = [], set(), {}
+    for transcript in judged:
+        place = genome, transcript.contig, transcript.strand
+        own = {(*place, span): reference.has_exon(transcript, span) for span in transcript.cds}
+        exons.update(own)
+        calls.append((transcript.posterior, reference.has(transcript)))
+        if reference.has(transcript):
+            found.add(tuple(own))
+    return Outcome(calls, found, exons, reference.score(judged))
 
 
 def total_outcome(outcomes: Sequence[Outcome]) -> Outcome:
     return Outcome(
         [call for outcome in outcomes for call in outcome.calls],
+        {transcript for outcome in outcomes for transcript in outcome.found},
         {exon: is_right for outcome in outcomes for exon, is_right in outcome.exons.items()},
         total_accuracy(outcome.accuracy for outcome in outcomes),
     )
+
+
+def choose_beyond_chance(outcomes: Mapping[Vector, Outcome], start: Vector) -> Vector:
+    """The highest AUC among `start` and the vectors that are clearly better; exon F1 settles a near tie."""
+    clear = {vector: each for vector, each in outcomes.items() if is_clearly_better(each, outcomes[start])}
+    candidates = {start: outcomes[start]} | clear
+    top = max(candidates.values(), key=lambda each: each.auc)
+    tied = [vector for vector, each in candidates.items() if _ties(each, top) and each.auc >= outcomes[start].auc]
+    return max(tied, key=lambda vector: outcomes[vector].accuracy.exon.f1)
+
+
+def _ties(outcome: Outcome, top: Outcome) -> bool:
+    """Whether the AUC is within a standard error of the top's, going by the right transcripts that only one has."""
+    return top.auc - outcome.auc <= top.auc / max(len(top.found), 1) * math.sqrt(len(top.found ^ outcome.found))
 
 
 def is_clearly_better(after: Outcome, before: Outcome) -> bool:

@@ -18,7 +18,7 @@ from cgp_mpi.core.spans import merge_spans
 from cgp_mpi.model.parameters import Model
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.advice.blocks import Block, Contig, KnownContig, plan_blocks, read_references, sample_blocks
-from cgp_mpi.pipeline.advice.outcomes import Outcome, is_clearly_better
+from cgp_mpi.pipeline.advice.outcomes import Outcome, choose_beyond_chance
 from cgp_mpi.pipeline.advice.predictions import Bench, PredictionTrials
 from cgp_mpi.pipeline.advice.tunables import SHIPPED_SET, SPACE, relevant_space, with_vector
 from cgp_mpi.pipeline.inputs import Inputs
@@ -73,12 +73,6 @@ class Subject:
         floor, outcomes = self.outcomes[self.start].accuracy.exon.f1, [self.outcomes[vector] for vector in vectors]
         return [outcome.auc if outcome.accuracy.exon.f1 >= floor else REJECTED for outcome in outcomes]
 
-    def best_clear_gain(self) -> Vector:
-        """Of the vectors tried, the highest AUC among `start` and those that beat it by more than chance."""
-        before = self.outcomes[self.start]
-        clear = [vector for vector, outcome in self.outcomes.items() if is_clearly_better(outcome, before)]
-        return max([self.start, *clear], key=lambda vector: self.outcomes[vector].auc)
-
 
 def scoreboard_of(subjects: Sequence[Subject]) -> Scoreboard:
     def estimate(trials: list[Trial]) -> list[float]:
@@ -104,7 +98,7 @@ def choose_settings(
     vectors = read_advisor_set(SHIPPED_SET, SPACE) if advisor_set is None else advisor_set
     subject = Subject(config, inputs, model, pool, folder)
     advise(scoreboard_of([subject]), vectors, most_trials or config.settings.advice_trials, subject.start)
-    best = subject.best_clear_gain()
+    best = choose_beyond_chance(subject.outcomes, subject.start)
     compared = list(dict.fromkeys([subject.start, best]))
     checked = subject.trials_on(subject.checking).run(compared)
     verdict = "no other settings are clearly better" if best == subject.start else describe_vector(best)
