@@ -143,7 +143,7 @@ def test_only_a_gain_beyond_chance_changes_the_settings(gained, lost, is_clear):
     genes = [Transcript("chr1", 1, [(1000 * n, 1000 * n + 300)]) for n in range(100)]
     reference = Reference(genes)
     before, after = (judge_prediction(each, reference, 0) for each in (genes[:60], genes[lost : 60 + gained]))
-    assert is_clearly_better(after, before) == is_clear
+    assert is_clearly_better(after, before, 2) == is_clear
 
 
 @pytest.mark.parametrize(("lost", "winner"), [(9, "more exons"), (20, "more genes")])

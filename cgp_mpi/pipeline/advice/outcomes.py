@@ -9,7 +9,7 @@ from cgp_mpi.advising.space import Vector
 from cgp_mpi.core.genes import Span, Transcript
 from cgp_mpi.evaluation.accuracy import Accuracy, Reference, total_accuracy
 
-CLEAR_GAIN = 2.0  # standard errors
+CLEAR_GAIN = 2.0  # standard errors, at least
 
 Exon = tuple[int, str, int, Span]  # genome, contig, strand and place
 
@@ -51,7 +51,8 @@ def total_outcome(outcomes: Sequence[Outcome]) -> Outcome:
 
 def choose_beyond_chance(outcomes: Mapping[Vector, Outcome], start: Vector) -> Vector:
     """The highest AUC among `start` and the vectors that are clearly better; exon F1 settles a near tie."""
-    clear = {vector: each for vector, each in outcomes.items() if is_clearly_better(each, outcomes[start])}
+    margin = max(CLEAR_GAIN, math.sqrt(2 * math.log(len(outcomes))))  # what the luckiest of so many may reach
+    clear = {vector: each for vector, each in outcomes.items() if is_clearly_better(each, outcomes[start], margin)}
     candidates = {start: outcomes[start]} | clear
     top = max(candidates.values(), key=lambda each: each.auc)
     tied = [vector for vector, each in candidates.items() if _ties(each, top) and each.auc >= outcomes[start].auc]
@@ -63,7 +64,7 @@ def _ties(outcome: Outcome, top: Outcome) -> bool:
     return top.auc - outcome.auc <= top.auc / max(len(top.found), 1) * math.sqrt(len(top.found ^ outcome.found))
 
 
-def is_clearly_better(after: Outcome, before: Outcome) -> bool:
+def is_clearly_better(after: Outcome, before: Outcome, margin: float) -> bool:
     """A sign test on the exons that only one of the two has, each weighted by what it does to exon F1.
 
     F1 = 2 right / (predicted + expected), so a right exon raises it in proportion to 2 - F1, and a wrong one by -F1.
@@ -75,4 +76,4 @@ def is_clearly_better(after: Outcome, before: Outcome) -> bool:
         for exon, is_right in own.items()
         if exon not in other
     ]
-    return sum(changes) > CLEAR_GAIN * math.hypot(*changes)
+    return sum(changes) > margin * math.hypot(*changes)
