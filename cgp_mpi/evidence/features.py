@@ -137,6 +137,11 @@ class Stranded(NamedTuple):
         features["start"], features["end"] = -self.features["end"], -self.features["start"]
         return Stranded(features, self.depth.mirrored(), self.junction_yield)
 
+    def cut(self, start: int, end: int) -> "Stranded":
+        """Only what bears on an interval."""
+        features = self.features[(self.features["end"] > start) & (self.features["start"] < end)]
+        return Stranded(features, self.depth.cut(start, end), self.junction_yield)
+
     def shifted(self, distance: int) -> "Stranded":
         features = self.features.copy()
         features["start"] += distance

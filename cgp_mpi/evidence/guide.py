@@ -19,6 +19,8 @@ from cgp_mpi.evidence.splicing import RNA_WEIGHTS, Exons, RnaWeights, Splicing
 
 Read = Callable[[int, int, int], Observed]  # contig, start, end
 
+_LEAST_BONUS = 1.0  # nats; an intron with less is noise, and its sites are not spared
+
 
 class EvidenceGuide:
     """`readers` are by genome number. Each strand of each segment with evidence is scored alone."""
@@ -90,7 +92,8 @@ class _Strand:
         introns = np.concatenate([self.splicing.junctions, self.hinted.introns])
         bonuses = self.reliability * self.splicing.intron_bonuses(), self.hinted.intron_bonuses
         introns["weight"] = np.concatenate([settings.junction_weight * bonuses[0], settings.hint_weight * bonuses[1]])
-        self.supported = pool_introns(introns[introns["weight"] > 0])  # `weight` is the bonus
+        introns = pool_introns(introns)
+        self.supported = introns[introns["weight"] >= _LEAST_BONUS]  # `weight` is the bonus
 
     def sites(self, code: GeneticCode) -> Iterator[np.ndarray]:
         found = list(signal_sites(self.hinted, self.bases, self.first, code).items())

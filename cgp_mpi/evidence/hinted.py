@@ -15,19 +15,17 @@ _EXACT = {Kind.INTRON: 5.0, Kind.CDS: 6.0, Kind.EXON: 0.5}  # nats for a match
 _SIGNAL = 3.0  # nats for a site inside a signal's interval
 _PER_BASE = 0.1  # nats
 _PER_PART = 20.0  # nats: the most that one part gives or takes, however long
-# The sign with which a part counts for a coding base, and for a base of an intron.
+# The sign with which a part counts for a coding base, and for a base of an intron. An exon may be UTR.
 _CODING_SIGN = {
     Kind.CDS: 1,
     Kind.CDS_PART: 1,
-    Kind.EXON: 1,
-    Kind.EXON_PART: 1,
     Kind.GENIC_PART: 1,
     Kind.UTR_PART: -1,
     Kind.INTRON_PART: -1,
     Kind.NONEXON_PART: -1,
     Kind.INTERGENIC_PART: -1,
 }
-_INTRON_SIGN = {Kind.INTRON_PART: 1, Kind.GENIC_PART: 1, Kind.INTERGENIC_PART: -1}
+_INTRON_SIGN = {Kind.INTRON_PART: 1, Kind.GENIC_PART: 1, Kind.INTERGENIC_PART: -1, Kind.EXON: -1, Kind.EXON_PART: -1}
 _PAIR = 1 << 21  # start * _PAIR + length identifies an exon
 
 

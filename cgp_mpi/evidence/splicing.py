@@ -5,7 +5,7 @@ reads that agree with a coding gene are a share of those that pass, so disagreem
 negative binomial's tail: about `weight * log(share)`, and nothing where few reads pass. Depth is
 thus never compared with a fixed threshold, and an unexpressed gene scores 0.
 
-Bonuses are small beside the penalties, because UTRs and non-coding RNA are spliced and covered too.
+Bonuses are bounded, because UTRs and non-coding RNA are spliced and covered too.
 """
 
 from itertools import pairwise
@@ -19,17 +19,20 @@ from cgp_mpi.evidence.steps import Steps
 
 
 class RnaWeights(NamedTuple):
-    """All in nats; a penalty is for each factor of e by which the share of agreeing reads falls short."""
+    """In nats; a penalty is for each factor of e by which the share of agreeing reads falls short.
+
+    benchmarks/evidence_weights.py fits them to simulated reads.
+    """
 
     junction: float = 6.0  # bonus for an intron with one read
     more_reads: float = 0.7  # for each factor of e in its reads
-    long_intron: float = 1.0  # for each factor of e in its length over `_SHORT_INTRON`
+    long_intron: float = 0.5  # for each factor of e in its length over `_SHORT_INTRON`
     unused_site: float = 3.0  # penalty for a splice site that the passing reads do not use
     read_through: float = 2.0  # for an exon that runs through a splice site that they do use
     bare_end: float = 1.0  # for a start or stop codon outside the transcripts that hold the rest of its exon
     early_stop: float = 2.0  # once, for a stop codon before a further intron: such transcripts decay
     late_start: float = 4.0  # once, for a start codon after a covered one in its frame: ribosomes take the first
-    expressed_exon: float = 0.5  # bonus for an exon that is covered
+    expressed_exon: float = 1.0  # bonus for an exon that is covered
     expressed_gene: float = 0.5  # and for each end of a gene
 
 
@@ -179,13 +182,15 @@ class Splicing:
 
     def _buried_starts(self, exons: Exons) -> np.ndarray:
         """For start codons that their transcripts reach only after other ATGs, as in spliced non-coding RNA."""
-        starts = exons.five[exons.has_start]
-        running = np.append(0, np.cumsum(self.depth.at(self.start_codons)))
-        first, last = np.searchsorted(self.start_codons, [starts - _LEADER, starts])
-        passed = (running[last] - running[first]) / (self.depth.at(starts) + _PRIOR_READS)
+        rows = np.flatnonzero(exons.has_start & np.isin(exons.three, self.donors.sites))
+        starts, (usual, most) = exons.five[rows, None], _LEADER_STARTS
+        codons = np.append([-1 << 62] * most, self.start_codons)
+        earlier = codons[np.searchsorted(codons, starts) - np.arange(1, most + 1)]
+        shares = self.depth.at(earlier) / (self.depth.at(starts) + _PRIOR_READS) * (starts - earlier <= _LEADER)
+        passed = np.minimum.accumulate(np.minimum(shares, 1), axis=1)[:, usual:].sum(axis=1)
         scores = np.zeros(len(exons.five))
-        scores[exons.has_start] = -_BURIED_START * (passed.clip(*_LEADER_STARTS) - _LEADER_STARTS[0])
-        return scores * np.isin(exons.three, self.donors.sites)
+        scores[rows] = -_BURIED_START * passed
+        return scores
 
     def _early_stops(self, exons: Exons) -> np.ndarray:
         """For stop codons from which covered sequence leads to a major donor."""

@@ -1,5 +1,6 @@
 """Step functions of position, such as read depth: their cost follows the steps, not the bases."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -39,17 +40,24 @@ class Steps(NamedTuple):
         return Steps.from_changes(np.concatenate([part.positions for part in parts]), np.concatenate(changes))
 
     def at(self, positions: np.ndarray) -> np.ndarray:
-        return np.append(0.0, self.values)[np.searchsorted(self.positions, positions, side="right")]
+        return np.concatenate([[0.0], self.values])[np.searchsorted(self.positions, positions, side="right")]
 
     def sum(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """The sum over the bases of each interval."""
         if not len(self.positions):
             return np.zeros(len(start))
-        before = np.append(0.0, np.cumsum(self.values[:-1] * np.diff(self.positions)))
+        before = np.concatenate([[0.0], (self.values[:-1] * (self.positions[1:] - self.positions[:-1])).cumsum()])
         return np.interp(end, self.positions, before) - np.interp(start, self.positions, before)
 
     def mean(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         return np.maximum(self.sum(start, end), 0) / np.maximum(end - start, 1)
+
+    def cut(self, start: int, end: int) -> "Steps":
+        """The function on an interval, and 0 outside it."""
+        first = max(bisect_right(self.positions, start) - 1, 0)
+        rows = slice(first, bisect_left(self.positions, end, first))
+        positions = np.maximum(self.positions[rows].astype(np.int64), start)
+        return Steps(np.concatenate([positions, [end]]), np.concatenate([self.values[rows], [0.0]]))
 
     def shifted(self, distance: int) -> "Steps":
         return Steps(self.positions + distance, self.values)

@@ -56,8 +56,9 @@ def trace_utr(evidence: Stranded, side: str, coding: list[Span], limit: int, pri
         near = junction[1]
         level = min(level, float(depth.mean(np.array([near]), np.array([near + _OVERHANG]))[0]) or level)
     ends = evidence.select(_END_KIND[side])
-    hinted = Steps.from_intervals(ends["start"] + 1, ends["end"] + 1, _END_HINT * hint_weights(ends))
-    gain += hinted.at(near + np.arange(len(gain)))
+    if len(ends):
+        hinted = Steps.from_intervals(ends["start"] + 1, ends["end"] + 1, _END_HINT * hint_weights(ends))
+        gain += hinted.at(near + np.arange(len(gain)))
     if not exons and gain.max() < _MIN_GAIN:
         return None
     shortest = min(_OVERHANG * bool(exons), len(gain) - 1)

@@ -24,7 +24,7 @@ def read_stretch(path: Path, first: int, last: int, chunk_bytes: int) -> Iterato
                 content = isal_zlib.decompress(
                     header + file.read(block_bytes - _HEADER_BYTES), _GZIP_WINDOW, 1 << WITHIN_BITS
                 )
-            except IsalError as error:
+            except IsalError as error:  # type: ignore[misc]
                 raise ValueError(f"bad compressed block at byte {block}") from error
             chunk.append(content[skipped : kept if block == last_block else None])
             block, skipped, size = block + block_bytes, 0, size + len(content)

@@ -15,8 +15,9 @@ _STRANDS = {"0": 0, "1": 1, "2": -1}
 
 
 def is_junction(line: str) -> bool:
+    """Whether most columns are numbers, as no GFF line's are; so a faulty first line gets the right message."""
     columns = line.split()
-    return len(columns) == _COLUMNS and "".join(columns[1:]).isdecimal() and columns[3] in _STRANDS
+    return len(columns) <= _COLUMNS + 1 and sum(column[0].isdecimal() for column in columns) >= _COLUMNS - 2
 
 
 def read_junctions(path: Path, tally: Counter[str]) -> Iterator[Claim]:
@@ -31,9 +32,10 @@ def read_junctions(path: Path, tally: Counter[str]) -> Iterator[Claim]:
 
 
 def _junction(line: str) -> Claim:
-    if not is_junction(line):
+    columns = line.split()
+    if len(columns) != _COLUMNS or not "".join(columns[1:]).isdecimal() or columns[3] not in _STRANDS:
         raise ValueError(f"{excerpt(line)} is not a contig and eight whole numbers, as in STAR's SJ.out.tab; fix it")
-    contig, first, last, strand, _, _, unique, _, _ = line.split()
+    contig, first, last, strand, _, _, unique, _, _ = columns
     if not 1 <= int(first) <= int(last) <= MAX_COORDINATE:
         raise ValueError(f"{excerpt(line)} gives no interval; positions count from 1, and the lower comes first")
     return Claim(
