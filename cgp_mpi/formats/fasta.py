@@ -7,7 +7,7 @@ table's offset as eight bytes. A joined store has only the table, which points i
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,14 +15,14 @@ from typing import BinaryIO, NamedTuple, TextIO
 
 import numpy as np
 
-from cgp_mpi.core.dna import MASKED, UNKNOWN, encode
+from cgp_mpi.core.dna import BASE_BITS, MASKED, UNKNOWN, encode
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.files import replacing
 from cgp_mpi.core.genes import Span
 from cgp_mpi.formats.genbank import is_genbank, read_records
 from cgp_mpi.formats.text import excerpt, open_text
 
-STORE_VERSION = 2
+STORE_VERSION = 3
 CHUNK_LENGTH = 1 << 18  # characters read at a time
 MAX_HEADER_LENGTH = 1 << 20  # characters
 MAX_CONTIG_LENGTH = 2**31 - 2**16  # bases; positions fit 32 bits, and one system call reads a whole contig
@@ -35,6 +35,7 @@ _UNKNOWN_BASES = b"NRYSWKMBDHVXnryswkmbdhvx-."
 _CODES = dict(zip(_BASES, encode(_BASES).tolist(), strict=True)) | dict.fromkeys(_UNKNOWN_BASES, UNKNOWN)
 _TRANSLATION = bytes(_CODES.get(letter, _NOT_DNA) for letter in range(256))
 _SPACE = b" \t\n"
+_CASES = {"upper": encode("ACGT").tolist(), "lower": encode("acgt").tolist()}
 
 
 class _Contigs(NamedTuple):
@@ -43,6 +44,7 @@ class _Contigs(NamedTuple):
     files: list[str]  # the store that has each contig's bases
     offsets: np.ndarray  # of each contig's first base there
     numbers: dict[str, int]
+    cases: set[str]  # those of _CASES that occur in the genome
 
 
 @cache
@@ -50,12 +52,13 @@ def _contigs_of(store: Path) -> _Contigs:
     with open(store, "rb") as file:
         file.seek(-_OFFSET_BYTES, os.SEEK_END)
         file.seek(int.from_bytes(file.read(), "little"))
-        table = json.loads(file.read()[:-_OFFSET_BYTES])
+        table, cases = json.loads(file.read()[:-_OFFSET_BYTES])
     names = [name for part in table.values() for name in part]
     files = [path for file, part in table.items() for path in [file or str(store)] * len(part)]
     lengths = [np.array(list(part.values()), np.int64) for part in table.values()]
     offsets = np.concatenate([np.cumsum(each) - each for each in lengths])
-    return _Contigs(names, np.concatenate(lengths), files, offsets, {name: i for i, name in enumerate(names)})
+    numbers = {name: i for i, name in enumerate(names)}
+    return _Contigs(names, np.concatenate(lengths), files, offsets, numbers, set(cases))
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,11 @@ class Genome:
     def lengths(self) -> np.ndarray:
         return _contigs_of(self.store).lengths
 
+    @property
+    def is_lower_case(self) -> bool:
+        """Whether every base is. That says nothing about repeats, so `fetch` gives such a genome unmasked."""
+        return _contigs_of(self.store).cases == {"lower"}
+
     def number_of(self, name: str) -> int | None:
         """The contig's place in `names`, or None if the genome lacks it."""
         return _contigs_of(self.store).numbers.get(name)
@@ -89,7 +97,7 @@ class Genome:
                 raise OSError(f"{contigs.files[contig]} is truncated; delete it and run again")
         finally:
             os.close(descriptor)
-        return codes
+        return codes & BASE_BITS if self.is_lower_case else codes
 
     def fetch_spans(self, contig: int, spans: list[Span]) -> np.ndarray:
         """The codes of one or more intervals of a contig, joined."""
@@ -111,19 +119,21 @@ def index_genome(fasta: Path, folder: Path) -> Genome:
 def write_store(fasta: Path, text: TextIO, store: Path) -> None:
     """Store the records in `text`, which comes from `fasta`."""
     lengths: dict[str, int] = {}
+    cases: set[str] = set()
     with replacing(store) as temporary, open(temporary, "wb") as file:
         for name, codes in _read_pieces(fasta, text):
             lengths[name] = lengths.get(name, 0) + file.write(codes)
+            cases.update(case for case in _CASES.keys() - cases if any(base in codes for base in _CASES[case]))
             if lengths[name] > MAX_CONTIG_LENGTH:
                 raise InputError(f"{fasta}: contig {name!r} has over {MAX_CONTIG_LENGTH:,} bases; split it at a gap")
-        _write_table({"": lengths}, file)
+        _write_table({"": lengths}, cases, file)
 
 
-def join_stores(parts: Iterable[Genome], store: Path) -> Genome:
+def join_stores(parts: Sequence[Genome], store: Path) -> Genome:
     """A genome with the contigs of all the parts, whose bases stay where they are."""
     table = {str(part.store): dict(zip(part.names, part.lengths.tolist(), strict=True)) for part in parts}
     with replacing(store) as temporary, open(temporary, "wb") as file:
-        _write_table(table, file)
+        _write_table(table, {case for part in parts for case in _contigs_of(part.store).cases}, file)
     return Genome(store)
 
 
@@ -154,9 +164,9 @@ def survey_genome(fasta: Path, limit: int = SURVEY_LENGTH) -> Survey:
     return Survey(lengths, complete, round(seen / share_read), masked / seen, unknown / seen)
 
 
-def _write_table(table: dict[str, dict[str, int]], file: BinaryIO) -> None:
+def _write_table(table: dict[str, dict[str, int]], cases: set[str], file: BinaryIO) -> None:
     """Contig lengths by the store that has their bases; the empty name is this one."""
-    file.write(json.dumps(table).encode() + file.tell().to_bytes(_OFFSET_BYTES, "little"))
+    file.write(json.dumps([table, sorted(cases)]).encode() + file.tell().to_bytes(_OFFSET_BYTES, "little"))
 
 
 def _read_pieces(path: Path, text: TextIO) -> Iterator[tuple[str, bytes]]:

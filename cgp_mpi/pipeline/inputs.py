@@ -21,6 +21,7 @@ from cgp_mpi.formats.evidence.reduce import Evidence
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.fasta_parts import index_part, join_parts, split_fasta
 from cgp_mpi.formats.maf import index_alignment
+from cgp_mpi.formats.names import some_names
 from cgp_mpi.formats.newick import read_tree
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.annotations import AnnotationStore, read_exclusions, store_annotation
@@ -122,6 +123,8 @@ def _index_genomes(config: Config, pool: Pool, folder: Path) -> list[Genome]:
     ]
     bases, contigs = sum(int(genome.lengths.sum()) for genome in genomes), sum(len(each.names) for each in genomes)
     logger.info(f"Genomes: {len(genomes):,}, with {bases:,} bases; contigs: {contigs:,}")
+    if lower := [name for name, genome in zip(config.genomes, genomes, strict=True) if genome.is_lower_case]:
+        logger.info(f"Read as unmasked, because every base is lower case: {some_names(lower)}")
     return genomes
 
 

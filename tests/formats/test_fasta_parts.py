@@ -33,7 +33,8 @@ def convert(folder, data, part_bytes):
 )
 def test_any_split_gives_the_same_contigs(tmp_path_factory, sequences, part_bytes, newline):
     text = "".join(f">c{i} a>b{newline}{each[:9]}{newline}{each[9:]}{newline}" for i, each in enumerate(sequences))
-    expected = [(f"c{i}", each) for i, each in enumerate(sequences) if each]
+    masks = any(base in "".join(sequences) for base in "ACGT")
+    expected = [(f"c{i}", each if masks else each.upper()) for i, each in enumerate(sequences) if each]
     assert convert(tmp_path_factory.mktemp("parts"), text.encode(), part_bytes) == expected
 
 
