@@ -43,7 +43,7 @@ def calibrate(samples: Sequence[Sample]) -> Calibration:
     by_depth, by_yield, by_share = np.sum(samples, axis=0)
     junction_yield = _quantile(by_yield, 0.5) if by_yield.sum() >= _MIN_SITES else 0.0
     reliability = min(_quantile(by_share, 0.5) / _CLEAN_SHARE, 1.0) if by_share.any() else 1.0
-    return Calibration(_quantile(by_depth, _BACKGROUND_QUANTILE), junction_yield, reliability)
+    return Calibration(_quantile(by_depth, _BACKGROUND_QUANTILE), junction_yield, bool(by_share.any()), reliability)
 
 
 def _histogram(values: np.ndarray, weights: np.ndarray) -> np.ndarray:

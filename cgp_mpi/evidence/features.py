@@ -95,7 +95,8 @@ class Calibration(NamedTuple):
     """What a genome's pooled libraries say about themselves."""
 
     background: float  # depth of sequence that is not expressed
-    junction_yield: float  # spliced reads at a real splice site, per unit of depth beside it; 0 without junctions
+    junction_yield: float  # spliced reads at a real splice site, per unit of depth beside it; 0 if unknown
+    has_junctions: bool
     reliability: float  # 1, or less where junctions mostly contradict each other; scales all that RNA says
 
 
@@ -116,7 +117,7 @@ class Observed(NamedTuple):
         """What can lie on one strand, from 5' to 3': on the reverse strand, coordinates are negated."""
         depth = Steps.total([self.depths[STRANDS.index(strand)], self.depths[STRANDS.index(0)]])
         depth = Steps(depth.positions, np.maximum(depth.values - self.calibration.background, 0))
-        forward = Stranded(self.features[self.features["strand"] != -strand], depth, self.calibration.junction_yield)
+        forward = Stranded(self.features[self.features["strand"] != -strand], depth, self.calibration)
         return forward if strand > 0 else forward.mirrored()
 
 
@@ -125,7 +126,7 @@ class Stranded(NamedTuple):
 
     features: np.ndarray  # FEATURE
     depth: Steps  # above the background
-    junction_yield: float
+    calibration: Calibration
 
     def select(self, *kinds: Kind) -> np.ndarray:
         is_chosen = np.zeros(len(Kind), bool)
@@ -135,15 +136,15 @@ class Stranded(NamedTuple):
     def mirrored(self) -> "Stranded":
         features = self.features.copy()
         features["start"], features["end"] = -self.features["end"], -self.features["start"]
-        return Stranded(features, self.depth.mirrored(), self.junction_yield)
+        return Stranded(features, self.depth.mirrored(), self.calibration)
 
     def cut(self, start: int, end: int) -> "Stranded":
         """Only what bears on an interval."""
         features = self.features[(self.features["end"] > start) & (self.features["start"] < end)]
-        return Stranded(features, self.depth.cut(start, end), self.junction_yield)
+        return Stranded(features, self.depth.cut(start, end), self.calibration)
 
     def shifted(self, distance: int) -> "Stranded":
         features = self.features.copy()
         features["start"] += distance
         features["end"] += distance
-        return Stranded(features, self.depth.shifted(distance), self.junction_yield)
+        return Stranded(features, self.depth.shifted(distance), self.calibration)

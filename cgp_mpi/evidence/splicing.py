@@ -32,7 +32,7 @@ class RnaWeights(NamedTuple):
     bare_end: float = 1.0  # for a start or stop codon outside the transcripts that hold the rest of its exon
     early_stop: float = 2.0  # once, for a stop codon before a further intron: such transcripts decay
     late_start: float = 4.0  # once, for a start codon after a covered one in its frame: ribosomes take the first
-    expressed_exon: float = 1.0  # bonus for an exon that is covered
+    expressed_exon: float = 0.5  # bonus for an exon that is covered
     expressed_gene: float = 0.5  # and for each end of a gene
 
 
@@ -57,6 +57,7 @@ _SATURATING_READS = 50  # on a junction; more say nothing more
 _SHORT_INTRON = 200  # bases
 _INSIDE = 30  # intron bases over which retention is taken
 _COARSE = 40  # bases; coverage that comes without junctions is often binned
+_COARSE_TRUST = 0.5  # weight of a fall in depth, beside a junction's
 _NEIGHBOURHOOD = 300  # bases within which junctions are taken to be of one gene, where there is no depth
 _LEADER = 300  # bases before a start codon in which ATGs are counted
 _LEADER_STARTS = 2, 5  # so many are usual, and more than so many say nothing more
@@ -73,9 +74,9 @@ class _Side:
     """Reads at boundaries with the exon on the left: donors, or the acceptors of a mirrored strand."""
 
     def __init__(self, evidence: Stranded, junctions: np.ndarray) -> None:
-        self.depth, self.junction_yield = evidence.depth, evidence.junction_yield
+        self.depth, self.junction_yield = evidence.depth, evidence.calibration.junction_yield
         self.sites, self.reads = junctions["start"], junctions["weight"].astype(float)
-        self.is_coarse = not self.junction_yield and not len(junctions)
+        self.is_coarse = not evidence.calibration.has_junctions
 
     def spliced(self, sites: np.ndarray) -> np.ndarray:
         if self.is_coarse:  # the fall in depth stands in for junctions
@@ -152,12 +153,9 @@ class Splicing:
         """For exons that end at `sites`, at a splice site or a codon. `level` is the exon's expression."""
         arriving = side.arriving(sites)
         unused = _shortfall(spliced, np.maximum(arriving, _END_SHARE * level) + leaping)
-        bare = (
-            _shortfall(arriving, level + leaping, _END_SHARE)
-            if side.junction_yield
-            else _shortfall(0 * level, leaping, _END_SHARE)
-        )
-        trust = 0.5 if side.is_coarse else 1.0
+        expected = level if side.junction_yield else 0  # without depth, no codon can show that it is covered
+        bare = _shortfall(arriving, expected + leaping, _END_SHARE)
+        trust = _COARSE_TRUST if side.is_coarse else 1.0
         return np.where(is_codon, self.weights.bare_end * bare, trust * self.weights.unused_site * unused)
 
     def _read_through(self, side: _Side, low: np.ndarray, high: np.ndarray) -> np.ndarray:

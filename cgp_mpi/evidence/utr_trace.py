@@ -38,11 +38,12 @@ def trace_utr(evidence: Stranded, side: str, coding: list[Span], limit: int, pri
     level = _level(evidence.depth, coding)
     depth = _with_hinted_parts(evidence, level)
     junctions = evidence.select(Kind.INTRON)
+    junction_yield = evidence.calibration.junction_yield
     coding_reads = junctions["weight"][junctions["end"] <= 0].max(initial=0)
-    least_reads = _MIN_LEVEL * (evidence.junction_yield * level if evidence.junction_yield else coding_reads)
+    least_reads = _MIN_LEVEL * (junction_yield * level if junction_yield else coding_reads)
     junctions = junctions[(junctions["start"] >= 0) & (junctions["end"] + _OVERHANG <= limit)]
     junctions = junctions[(junctions["weight"] >= least_reads) | (junctions["source"] == Source.MANUAL)]
-    retained = evidence.junction_yield * evidence.depth.mean(junctions["start"], junctions["start"] + FLANK)
+    retained = junction_yield * evidence.depth.mean(junctions["start"], junctions["start"] + FLANK)
     junctions = junctions[junctions["weight"] >= _MIN_SPLICED[side] * (junctions["weight"] + retained)]
     exons: list[Span] = []
     near = 0

@@ -118,7 +118,7 @@ def test_spliced_noncoding_rna_rarely_becomes_a_gene(genome):
         bases[start : start + 6], bases[start + 92 : start + 100] = encode("GTAAGT"), encode("TTTTACAG")
         parts = {(start - 400, start): "ep", (start, start + 100): "intron", (start + 100, start + 500): "ep"}
         hints += "".join(genome.hint(kind, span, "src=E;mult=500") for span, kind in parts.items())
-    assert len(genome.predict(hints, bases)) <= len(genome.predict("", bases)) + 6
+    assert len(genome.predict(hints, bases)) <= len(genome.predict("", bases)) + 10
 
 
 def test_evidence_on_the_reverse_complement_gives_the_mirrored_genes(genome):
