@@ -19,6 +19,7 @@ from cgp_mpi.core.dna import BASE_BITS, MASKED, UNKNOWN, encode
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.files import replacing
 from cgp_mpi.core.genes import Span
+from cgp_mpi.core.intervals import first_rows
 from cgp_mpi.formats.genbank import is_genbank, read_records
 from cgp_mpi.formats.text import excerpt, open_text
 
@@ -56,7 +57,7 @@ def _contigs_of(store: Path) -> _Contigs:
     names = [name for part in table.values() for name in part]
     files = [path for file, part in table.items() for path in [file or str(store)] * len(part)]
     lengths = [np.array(list(part.values()), np.int64) for part in table.values()]
-    offsets = np.concatenate([np.cumsum(each) - each for each in lengths])
+    offsets = np.concatenate([first_rows(each) for each in lengths])
     numbers = {name: i for i, name in enumerate(names)}
     return _Contigs(names, np.concatenate(lengths), files, offsets, numbers, set(cases))
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.errors import InputError
+from cgp_mpi.core.intervals import differs_from_previous
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.maf_blocks import BlockMaker, Tally
 from cgp_mpi.formats.maf_names import RowNames, one_per_genome
@@ -17,7 +18,6 @@ from cgp_mpi.formats.maf_text import byte_ranges, locate, open_maf, read_rows
 from cgp_mpi.formats.names import some_names
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.indexing import Batch, RunTasks, build_index, run_serially, write_batches
-from cgp_mpi.synteny.intervals import differs_from_previous
 
 logger = logging.getLogger(__name__)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from cgp_mpi.core.intervals import differs_from_previous
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.maf_kernels import count_mismatches, cut_blocks
 from cgp_mpi.formats.maf_names import RowNames, find_contig
@@ -13,7 +14,6 @@ from cgp_mpi.formats.names import some_names
 from cgp_mpi.formats.text import excerpt
 from cgp_mpi.synteny.axis import clade_axis
 from cgp_mpi.synteny.blocks import ANCHOR_STEP, BLOCK, ROW, RUN, Blocks
-from cgp_mpi.synteny.intervals import differs_from_previous
 
 FOREIGN = -1  # in place of a contig, for a genome that is not configured
 MAX_FOREIGN_NAMES = 1000  # that are remembered

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import differs_from_previous
 from cgp_mpi.formats.maf_kernels import BLOCK_START, LINE, MALFORMED, SEQUENCE, split_lines
 from cgp_mpi.formats.text import excerpt
-from cgp_mpi.synteny.intervals import differs_from_previous
 
 BROWSER_LINES = (b"track", b"browser")
 

@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from cgp_mpi.core.accelerate import kernel, subroutine
+from cgp_mpi.core.intervals import differs_from_previous
 from cgp_mpi.liftover.matches import Matches
 from cgp_mpi.synteny.axis import Axis
-from cgp_mpi.synteny.intervals import differs_from_previous
 
 LOOKBACK = 32  # stray matches that a chain can pass over
 MOST_COPIES = 100  # chains of one transcript on one strand of one contig

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cgp_mpi.core.intervals import owners
 from cgp_mpi.core.region import Region
 from cgp_mpi.crf.candidates import SUPPORTED_SITE, site_keys
 from cgp_mpi.crf.exons import EXON
@@ -86,7 +87,7 @@ class LiftGuide:
     def _placed(self, lists: Sequence[Sequence[tuple[int, ...]]], width: int) -> tuple[np.ndarray, np.ndarray]:
         """Each lift's rows, with their first two fields as oriented positions in the region, and the lift of each."""
         rows = np.array([tuple(row) for each in lists for row in each], np.int64).reshape(-1, width)
-        lift = np.repeat(np.arange(len(lists)), np.array([len(each) for each in lists], np.int64))
+        lift = owners(np.array([len(each) for each in lists], np.int64))
         rows[:, :2] += self._shift[lift, None]
         return rows, lift
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import best_of_each, differs_from_previous, merge_intervals, overlapping_pairs
 from cgp_mpi.core.region import COPY, FLIPPED
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.blocks import row_ends
 from cgp_mpi.synteny.index import AlignmentIndex
-from cgp_mpi.synteny.intervals import best_of_each, differs_from_previous, merge_intervals, overlapping_pairs
 from cgp_mpi.synteny.layout import Layout
 
 

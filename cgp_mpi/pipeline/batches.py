@@ -21,7 +21,7 @@ def plan_batches(contig_lengths: Sequence[np.ndarray]) -> list[Batch]:
     """Batches in the order of genomes and contigs, given each genome's contig lengths."""
     batches: list[Batch] = []
     for genome, lengths in enumerate(contig_lengths):
-        firsts = np.unique((np.cumsum(lengths) - lengths) // BATCH_BASES, return_index=True)[1].tolist()
+        firsts = np.unique(first_rows(lengths) // BATCH_BASES, return_index=True)[1].tolist()
         for first, end in zip(firsts, [*firsts[1:], len(lengths)], strict=True):
             batches.append(Batch(len(batches), genome, range(first, end), int(lengths[first:end].sum())))
     return batches

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
+from cgp_mpi.core.intervals import split_evenly
 from cgp_mpi.core.region import Region
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.liftover.genes import LIFTED, SKIPPED, Outcome, best_outcomes
@@ -29,7 +30,6 @@ from cgp_mpi.prediction.guide import Guide
 from cgp_mpi.results.run import UnliftedGene
 from cgp_mpi.synteny.axis import clade_axis
 from cgp_mpi.synteny.index import AlignmentIndex
-from cgp_mpi.synteny.intervals import split_evenly
 
 logger = logging.getLogger(__name__)
 

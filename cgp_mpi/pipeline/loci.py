@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import overlapping_pairs
 from cgp_mpi.liftover.lifts import Locus
 from cgp_mpi.pipeline.values import read_value
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.blocks import write_arrays
-from cgp_mpi.synteny.intervals import overlapping_pairs
 
 CHUNK_LOCI = 32  # neighbouring loci that are read together
 CHUNK_GAP = 200_000  # bases without a locus that end a chunk

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import merge_intervals, runs
 from cgp_mpi.core.tree import Tree
-from cgp_mpi.results.columns import runs
 from cgp_mpi.results.layout import NONE
 from cgp_mpi.results.orthologs import ExonEnds
 from cgp_mpi.results.tables import Columns, typed_columns
-from cgp_mpi.synteny.intervals import merge_intervals
 
 GenomesAt = Callable[[np.ndarray], np.ndarray]  # alignment columns -> bool[columns, genomes]: aligned there?
 

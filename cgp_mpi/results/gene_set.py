@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cgp_mpi.core.genes import Gene, Transcript
-from cgp_mpi.results.columns import Table, first_rows, owners, take, texts_of
+from cgp_mpi.core.intervals import differs_from_previous, first_rows, owners
+from cgp_mpi.results.columns import Table, take, texts_of
 from cgp_mpi.results.layout import NONE
-from cgp_mpi.synteny.intervals import differs_from_previous
 
 
 class GeneSet(NamedTuple):

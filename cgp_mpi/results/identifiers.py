@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgp_mpi.results.columns import first_rows, owners, text_column
+from cgp_mpi.core.intervals import first_rows, owners
+from cgp_mpi.results.columns import text_column
 
 _GENERATED = re.compile(rb"(.*)\.g([1-9]\d{0,14})(\.t\d+)?", re.DOTALL)
 

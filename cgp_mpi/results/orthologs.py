@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.results.columns import owners, runs
+from cgp_mpi.core.intervals import owners, runs
 from cgp_mpi.results.layout import NONE
 
 VOTING_ROUNDS = 2

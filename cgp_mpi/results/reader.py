@@ -12,10 +12,11 @@ import numpy as np
 
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.genes import Gene
+from cgp_mpi.core.intervals import first_rows
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.formats.names import suggestion
 from cgp_mpi.results.codons import LETTERS_OF_CODON, leading_filler
-from cgp_mpi.results.columns import Table, first_rows, texts_of
+from cgp_mpi.results.columns import Table, texts_of
 from cgp_mpi.results.gene_set import GeneSet
 from cgp_mpi.results.layout import FORMAT, FORMAT_VERSION, TABLES
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from cgp_mpi.core.convergence import Convergence
 from cgp_mpi.core.dna import GeneticCode
+from cgp_mpi.core.intervals import owners
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.results.codons import amino_acid_table
-from cgp_mpi.results.columns import owners
 from cgp_mpi.results.tables import Columns, typed_columns
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from cgp_mpi import __version__
 from cgp_mpi.core.files import replacing
+from cgp_mpi.core.intervals import first_rows, owners
 from cgp_mpi.core.tree import Tree
-from cgp_mpi.results.columns import first_rows, owners
 from cgp_mpi.results.gain_loss import Carriers, GenomesAt, exon_events, exon_families
 from cgp_mpi.results.identifiers import assign_identifiers
 from cgp_mpi.results.layout import FORMAT, FORMAT_VERSION, GENOME_TABLES, TABLES

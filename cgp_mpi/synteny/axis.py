@@ -10,7 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
-from cgp_mpi.synteny.intervals import merge_intervals
+from cgp_mpi.core.intervals import first_rows, merge_intervals
 
 CONTIG_SPACING = 1 << 20  # positions; every contig also starts at a multiple of it
 FETCH_BRIDGE = 1024  # bases; reading this many needlessly is cheaper than a second read
@@ -56,7 +56,7 @@ class Axis:
         """The base codes of many intervals, with few reads: a buffer, and where each interval starts in it."""
         read_starts, read_ends, read_of = merge_intervals(starts, ends, FETCH_BRIDGE)
         sizes = read_ends - read_starts
-        offsets = np.cumsum(sizes) - sizes
+        offsets = first_rows(sizes)
         buffer = np.empty(sizes.sum(), np.uint8)
         reads = np.column_stack([*self.locate(read_starts), sizes, offsets])
         for genome, contig, start, size, offset in reads.tolist():

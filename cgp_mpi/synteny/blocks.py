@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.files import replacing
-from cgp_mpi.synteny.intervals import expand_ranges
+from cgp_mpi.core.intervals import expand_ranges, owners
 
 MAX_WIDTH = 4096  # columns
 ANCHOR_STEP = 1024  # bases; longer blocks are cut where their anchor crosses a multiple of it
@@ -55,7 +55,7 @@ class Blocks(NamedTuple):
         return _totals_before(self.headers["width"])
 
     def block_of_rows(self) -> np.ndarray:
-        return np.repeat(np.arange(len(self.headers)), self.headers["rows"])
+        return owners(self.headers["rows"])
 
     def anchors(self) -> np.ndarray:
         return self.rows.take(self.first_rows()[:-1])

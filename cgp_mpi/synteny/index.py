@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import expand_ranges, merge_intervals, overlapping_pairs, owners
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.blocks import MAX_WIDTH, BlockFile, Blocks, join_blocks
-from cgp_mpi.synteny.intervals import expand_ranges, merge_intervals, overlapping_pairs
 
 LOOKUP_CELLS = 1 << 21  # columns times genomes that `genomes_at` works on at once
 READ_BRIDGE = 32  # blocks; reading this many needlessly is cheaper than a second read
@@ -108,9 +108,9 @@ class AlignmentIndex:
 def _rows_with_base(blocks: Blocks, block: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For some columns, each of one block: pairs of an index into them and a row that has a base there."""
     counts = blocks.headers["rows"][block]
-    query, rows = np.repeat(np.arange(len(columns)), counts), expand_ranges(blocks.first_rows()[block], counts)
+    query, rows = owners(counts), expand_ranges(blocks.first_rows()[block], counts)
     cells = rows * MAX_WIDTH + columns[query]
-    run_cells = np.repeat(np.arange(len(blocks.rows)) * MAX_WIDTH, blocks.rows["runs"]) + blocks.runs["column"]
+    run_cells = owners(blocks.rows["runs"]) * MAX_WIDTH + blocks.runs["column"]
     run = np.searchsorted(run_cells, cells, "right") - 1
     covered = (run >= 0) & (cells < run_cells[run] + blocks.runs["length"][run])
     return query[covered], rows[covered]

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import differs_from_previous, merge_intervals
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.blocks import BlockFile, Blocks, join_blocks, row_ends, write_arrays
 from cgp_mpi.synteny.index import AlignmentIndex, Spans, spans_path
-from cgp_mpi.synteny.intervals import differs_from_previous, merge_intervals
 from cgp_mpi.synteny.shards import choose_leaves, find_spans, sort_blocks, sort_spans
 
 SHARD_RUNS = 1 << 20  # about the most ungapped runs in a shard

@@ -7,10 +7,10 @@ import numpy as np
 
 from cgp_mpi.core.accelerate import kernel, subroutine
 from cgp_mpi.core.dna import BASE_BITS, GAP, UNKNOWN
+from cgp_mpi.core.intervals import expand_ranges, overlapping_pairs
 from cgp_mpi.core.region import COPY, FLIPPED
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.blocks import Blocks, row_ends
-from cgp_mpi.synteny.intervals import expand_ranges, overlapping_pairs
 
 _STRIP = np.dtype(  # an ungapped run in its final columns
     [

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from cgp_mpi.core.dna import BASE_BITS, UNKNOWN, GeneticCode, reverse_complement
+from cgp_mpi.core.intervals import merge_intervals, overlapping_pairs
 from cgp_mpi.core.region import PADDING, SEGMENT, Alignment, Region
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.blocks import row_ends
 from cgp_mpi.synteny.index import AlignmentIndex
-from cgp_mpi.synteny.intervals import merge_intervals, overlapping_pairs
 from cgp_mpi.synteny.layout import Layout
 from cgp_mpi.synteny.order import order_blocks
 from cgp_mpi.synteny.plan import RegionPlan

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.accelerate import kernel
+from cgp_mpi.core.intervals import best_of_each, differs_from_previous, split_evenly
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.index import AlignmentIndex, Spans
-from cgp_mpi.synteny.intervals import best_of_each, differs_from_previous, split_evenly
 
 NOWHERE = -1
 LONGEST_INSERTION = 40_000  # bases; a longer stretch without a place is not kept with its neighbours

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import best_of_each, differs_from_previous, split_evenly
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.index import AlignmentIndex
-from cgp_mpi.synteny.intervals import best_of_each, differs_from_previous, split_evenly
 from cgp_mpi.synteny.places import Pieces, place_pieces
 from cgp_mpi.synteny.settings import SyntenySettings
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from cgp_mpi.core.accelerate import kernel
+from cgp_mpi.core.intervals import best_of_each, differs_from_previous, merge_intervals
 from cgp_mpi.synteny.axis import CONTIG_SPACING, Axis
 from cgp_mpi.synteny.blocks import MAX_WIDTH, Blocks, row_ends
 from cgp_mpi.synteny.index import Spans
-from cgp_mpi.synteny.intervals import best_of_each, differs_from_previous, merge_intervals
 
 COLLINEAR_GAP = 20_000  # bases; rows further apart do not continue each other
 SPAN_BRIDGE = 4000  # bases; the longest break inside a span

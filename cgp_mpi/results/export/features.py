@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cgp_mpi.results.columns import Table, first_rows, take
+from cgp_mpi.core.intervals import first_rows
+from cgp_mpi.results.columns import Table, take
 from cgp_mpi.results.gene_set import GeneSet
 from cgp_mpi.results.selection import thousandths
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.results.columns import first_rows, texts_of
+from cgp_mpi.core.intervals import first_rows
+from cgp_mpi.results.columns import texts_of
 from cgp_mpi.results.export.features import (
     GENE,
     MRNA,

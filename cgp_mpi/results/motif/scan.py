@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.results.columns import first_rows
+from cgp_mpi.core.intervals import first_rows
 from cgp_mpi.results.motif.prosite import ANY, Element, Prosite
 
 _SEPARATOR = "\n"

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cgp_mpi.core.errors import InputError
-from cgp_mpi.results.columns import first_rows, texts_of
+from cgp_mpi.core.intervals import first_rows
+from cgp_mpi.results.columns import texts_of
 from cgp_mpi.results.gene_set import GeneSet
 from cgp_mpi.results.motif.prosite import Prosite, parse_prosite
 from cgp_mpi.results.motif.scan import Matches, scan

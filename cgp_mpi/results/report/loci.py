@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from cgp_mpi.results.columns import Table, owners, take, texts_of
+from cgp_mpi.core.intervals import owners
+from cgp_mpi.results.columns import Table, take, texts_of
 from cgp_mpi.results.gene_set import GeneSet
 from cgp_mpi.results.layout import NONE
 from cgp_mpi.results.reader import Results

@@ -1,4 +1,4 @@
-"""Arithmetic on many half-open intervals at once."""
+"""Arithmetic on many half-open intervals at once, and on rows that come in runs."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ import numpy as np
 def expand_ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The concatenation of `range(start, start + count)` over both arrays."""
     counts = counts.astype(np.int64)
-    return np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(counts.sum())
+    return np.repeat(starts - first_rows(counts), counts) + np.arange(counts.sum())
 
 
 def differs_from_previous(values: np.ndarray) -> np.ndarray:
@@ -14,6 +14,22 @@ def differs_from_previous(values: np.ndarray) -> np.ndarray:
     differs = np.ones(len(values), bool)
     differs[1:] = values[1:] != values[:-1]
     return differs
+
+
+def owners(counts: np.ndarray) -> np.ndarray:
+    """For runs of the given lengths, the run of each row."""
+    return np.repeat(np.arange(len(counts)), counts)
+
+
+def first_rows(counts: np.ndarray) -> np.ndarray:
+    """For runs of the given lengths, the first row of each run."""
+    return np.cumsum(counts, dtype=np.int64) - counts
+
+
+def runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row and the length of each run of equal values."""
+    firsts = np.flatnonzero(differs_from_previous(values))
+    return firsts, np.diff(firsts, append=len(values))
 
 
 def merge_intervals(starts: np.ndarray, ends: np.ndarray, bridge: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -33,7 +49,7 @@ def overlapping_pairs(
     """Indices of each query and each interval that overlap. `reach` is the running maximum of `sorted_ends`."""
     first = np.searchsorted(reach, starts, "right")
     counts = np.maximum(np.searchsorted(sorted_starts, ends) - first, 0)
-    query, hit = np.repeat(np.arange(len(starts)), counts), expand_ranges(first, counts)
+    query, hit = owners(counts), expand_ranges(first, counts)
     overlaps = sorted_ends[hit] > starts[query]
     return query[overlaps], hit[overlaps]
 
@@ -41,7 +57,7 @@ def overlapping_pairs(
 def split_evenly(starts: np.ndarray, ends: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cut intervals into equal parts of at most `limit`: their starts and ends, and the interval of each."""
     counts = -((starts - ends) // limit)
-    source = np.repeat(np.arange(len(starts)), counts)
+    source = owners(counts)
     part = expand_ranges(np.zeros_like(counts), counts)
     origin, size, count = starts[source], (ends - starts)[source], counts[source]
     return origin + size * part // count, origin + size * (part + 1) // count, source
