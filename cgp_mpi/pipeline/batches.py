@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.intervals import first_rows
+
 BATCH_BASES = 4_000_000  # a batch starts with the first contig that begins past each multiple of this
 
 Tables = dict[str, np.ndarray]  # structured arrays, each sorted by its fields `genome` and `contig`
