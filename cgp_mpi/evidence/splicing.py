@@ -58,7 +58,7 @@ _SHORT_INTRON = 200  # bases
 _INSIDE = 30  # intron bases over which retention is taken
 _COARSE = 40  # bases; coverage that comes without junctions is often binned
 _COARSE_TRUST = 0.5  # weight of a fall in depth, beside a junction's
-_NEIGHBOURHOOD = 300  # bases within which junctions are taken to be of one gene, where there is no depth
+_NEIGHBOURHOOD = 300  # bases within which junctions or depth are taken to be of one gene
 _LEADER = 300  # bases before a start codon in which ATGs are counted
 _LEADER_STARTS = 2, 5  # so many are usual, and more than so many say nothing more
 _BURIED_START = 2.5  # nats for each further one; not fitted, for it buys safety from non-coding RNA with a little F1
@@ -129,7 +129,10 @@ class Splicing:
         level = np.maximum(self.donors.junction_yield * self.depth.mean(five, three), np.maximum(leaving, entering))
         ends = self._end_scores(self.donors, three, exons.has_stop, leaving, level, self.leaping.at(three - 1))
         ends += self._end_scores(self.acceptors, -five, exons.has_start, entering, level, self.leaping.at(five))
-        inside = self._read_through(self.donors, five, three) + self._read_through(self.acceptors, -three, -five)
+        if self.donors.is_coarse:
+            inside = self._holes(five, three)
+        else:
+            inside = self._read_through(self.donors, five, three) + self._read_through(self.acceptors, -three, -five)
         return ends + inside / 2 + self._early_stops(exons) + self._late_starts(exons) + self._buried_starts(exons)
 
     def expression(self, exons: Exons) -> np.ndarray:
@@ -153,7 +156,9 @@ class Splicing:
         """For exons that end at `sites`, at a splice site or a codon. `level` is the exon's expression."""
         arriving = side.arriving(sites)
         unused = _shortfall(spliced, np.maximum(arriving, _END_SHARE * level) + leaping)
-        expected = level if side.junction_yield else 0  # without depth, no codon can show that it is covered
+        expected = (
+            level if side.junction_yield or side.is_coarse else 0
+        )  # without depth, no codon can show that it is covered
         bare = _shortfall(arriving, expected + leaping, _END_SHARE)
         trust = _COARSE_TRUST if side.is_coarse else 1.0
         return np.where(is_codon, self.weights.bare_end * bare, trust * self.weights.unused_site * unused)
@@ -165,6 +170,13 @@ class Splicing:
         retained = side.retained(sites) if side.junction_yield else _busiest_neighbour(sites, spliced) - spliced
         costs = Steps.from_intervals(sites, sites + 1, _shortfall(retained, retained + spliced))
         return self.weights.read_through * costs.sum(low + 1, high)
+
+    def _holes(self, five: np.ndarray, three: np.ndarray) -> np.ndarray:
+        """Without junctions: for the bases of each exon that are far less covered than both their sides."""
+        start, end = self.depth.positions[:-1], self.depth.positions[1:]
+        sides = np.minimum(self.depth.mean(start - _NEIGHBOURHOOD, start), self.depth.mean(end, end + _NEIGHBOURHOOD))
+        costs = np.append(_shortfall(self.depth.values[:-1], sides, _END_SHARE), 0) / _COARSE
+        return self.weights.read_through * Steps(self.depth.positions, costs).sum(five, three)
 
     def _late_starts(self, exons: Exons) -> np.ndarray:
         """For start codons whose exon could begin at another that lies in the same transcripts."""

@@ -100,6 +100,14 @@ def test_supported_introns_need_not_be_gt_ag(genome, motif):
     assert not structures(genome.found) <= structures(genome.predict("", bases))
 
 
+@pytest.mark.parametrize("kind", ["intron", "ep"], ids=["junctions alone", "coverage alone"])
+def test_half_of_the_evidence_helps_a_weak_model(genome, kind):
+    settings = replace(load_config(genome.clade.config).settings, intron_bias=-15)
+    hints = "".join(line for line in genome.expression(50).splitlines(True) if f"\t{kind}\t" in line)
+    alone, guided = (structures(genome.predict(each, settings=settings)) for each in ("", hints))
+    assert len(guided & structures(genome.truth)) > len(alone & structures(genome.truth))
+
+
 def test_noisy_junctions_and_retained_introns_change_nothing(genome):
     sequence, noise = decode(genome.bases).upper(), ""
     for transcript in genome.found:
