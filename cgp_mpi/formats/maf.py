@@ -11,13 +11,14 @@ import numpy as np
 
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.intervals import differs_from_previous
+from cgp_mpi.core.tasks import RunTasks, run_serially
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.maf_blocks import BlockMaker, Tally
 from cgp_mpi.formats.maf_names import RowNames, one_per_genome
 from cgp_mpi.formats.maf_text import byte_ranges, locate, open_maf, read_rows
 from cgp_mpi.formats.names import some_names
 from cgp_mpi.synteny.index import AlignmentIndex
-from cgp_mpi.synteny.indexing import Batch, RunTasks, build_index, run_serially, write_batches
+from cgp_mpi.synteny.indexing import Batch, build_index, write_batches
 
 logger = logging.getLogger(__name__)
 

@@ -55,7 +55,8 @@ def annotate(config: Config, pool: Pool, force: bool = False) -> None:
             logger.info(f"To use this model again, set `model: {model_path(config.output)}`")
         genomes = dict(zip(inputs.names, inputs.genomes, strict=True))
         run = describe_run(config, keys, inputs, predictor, regions, pool)._replace(unlifted=unlifted)
-        write_results(config.output, genomes, genes, run, inputs.index.genomes_at if inputs.index else None, work)
+        genomes_at = partial(inputs.index.genomes_at, run=pool.map) if inputs.index else None
+        write_results(config.output, genomes, genes, run, genomes_at, work)
     logger.info(f"Wrote {config.output} after {time.monotonic() - start:,.1f} s; export it with h5-to-gff")
 
 

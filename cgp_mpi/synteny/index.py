@@ -7,12 +7,14 @@ is all that the planner sees of the alignment.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.core.intervals import expand_ranges, merge_intervals, overlapping_pairs, owners
+from cgp_mpi.core.intervals import expand_ranges, first_rows, merge_intervals, overlapping_pairs, owners
+from cgp_mpi.core.tasks import RunTasks, run_serially
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.blocks import MAX_WIDTH, BlockFile, Blocks, join_blocks
 
@@ -81,28 +83,36 @@ class AlignmentIndex:
             ranges.append((spans.first_block[hits], spans.end_block[hits]))
         return self.read(*np.concatenate(ranges, axis=1))
 
-    def genomes_at(self, columns: np.ndarray) -> np.ndarray:
+    def genomes_at(self, columns: np.ndarray, run: RunTasks = run_serially) -> np.ndarray:
         """bool[columns, genomes]: which genomes have a base, not a gap, in these columns of the whole alignment."""
+        order, origins = np.argsort(columns), self._shard_origins()[1]
+        parts = np.split(columns[order], columns[order].searchsorted(origins[1:-1]))
+        tasks = [(self.shards[number], part - origins[number]) for number, part in enumerate(parts) if len(part)]
         present = np.zeros((len(columns), len(self.aligned_bases)), bool)
-        order = np.argsort(columns)
-        shard_blocks, shard_columns = self._shard_origins()
-        bounds = columns[order].searchsorted(shard_columns)
-        for number in np.flatnonzero(np.diff(bounds)).tolist():
-            asked = order[bounds[number] : bounds[number + 1]]
-            shard_first_columns = shard_columns[number] + self.shards[number].first_columns()
-            for batch in np.array_split(asked, len(asked) * present.shape[1] // LOOKUP_CELLS + 1):
-                wanted = shard_blocks[number] + np.searchsorted(shard_first_columns, columns[batch], "right") - 1
-                blocks, first_columns = self.read(*merge_intervals(wanted, wanted + 1, READ_BRIDGE)[:2])
-                block = np.searchsorted(first_columns, columns[batch], "right") - 1
-                query, rows = _rows_with_base(blocks, block, columns[batch] - first_columns[block])
-                genome = np.searchsorted(self.genome_origins, blocks.rows["start"][rows], "right") - 1
-                present[batch[query], genome] = True
+        if tasks:
+            present[order] = np.concatenate(run(partial(_genomes_in_shard, self.genome_origins), tasks))
         return present
 
     def _shard_origins(self) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of each shard's first block and first column, and last their totals."""
         totals = np.cumsum([(0, 0), *((shard.block_count, shard.column_count) for shard in self.shards)], axis=0)
         return totals[:, 0], totals[:, 1]
+
+
+def _genomes_in_shard(genome_origins: np.ndarray, task: tuple[BlockFile, np.ndarray]) -> np.ndarray:
+    """`genomes_at` for ascending columns of one shard, counted from its first."""
+    shard, columns = task
+    present, first_columns = np.zeros((len(columns), len(genome_origins) - 1), bool), shard.first_columns()
+    for batch in np.array_split(np.arange(len(columns)), present.size // LOOKUP_CELLS + 1):
+        wanted = np.searchsorted(first_columns, columns[batch], "right") - 1
+        firsts, ends, read_of = merge_intervals(wanted, wanted + 1, READ_BRIDGE)
+        blocks = join_blocks(
+            [shard.read(first, end)[0] for first, end in zip(firsts.tolist(), ends.tolist(), strict=True)]
+        )
+        block = (first_rows(ends - firsts) - firsts)[read_of] + wanted
+        query, rows = _rows_with_base(blocks, block, columns[batch] - first_columns[wanted])
+        present[batch[query], np.searchsorted(genome_origins, blocks.rows["start"][rows], "right") - 1] = True
+    return present
 
 
 def _rows_with_base(blocks: Blocks, block: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,15 +5,16 @@ genome collects its spans from the shards. The ranges follow from counts of rows
 whatever the order of the blocks, the number of files and the number of ranks.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cgp_mpi.core.intervals import differs_from_previous, merge_intervals
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.blocks import BlockFile, Blocks, join_blocks, row_ends, write_arrays
 from cgp_mpi.synteny.index import AlignmentIndex, Spans, spans_path
@@ -25,12 +26,6 @@ TILE_RUNS = 1024  # runs that each tile counts for besides its own, which bounds
 BUNDLE_SIZES = (4096, 8192, 16384, 32768)  # positions; they divide TILE
 SPAN_TARGET = 1 << 20  # bundles grow until a clade has about this many spans
 BUNDLE_BASES = 1 << 19  # but beyond the second size, not to more bases over all genomes: a region needs several
-
-RunTasks = Callable[..., list[Any]]  # run(function, tasks, label=...) gives the results in order
-
-
-def run_serially(function: Callable[[Any], Any], tasks: Sequence[Any], label: str) -> list[Any]:
-    return [function(task) for task in tasks]
 
 
 class Batch(NamedTuple):

@@ -55,8 +55,8 @@ def _place_spans(axis: Axis, spans: Spans, bundle_places: np.ndarray, cut_cost: 
     known, new = np.flatnonzero(offered != NOWHERE), np.flatnonzero(offered == NOWHERE)
     if len(known):
         start, end, aligned = spans.start[known], spans.end[known], spans.aligned[known]
-        accepted, score, previous = np.zeros(len(known), bool), np.empty_like(known), np.empty_like(known)
-        _accept_offers(axis.contig_at(start), start, end, aligned, offered[known], cut_cost, score, previous, accepted)
+        accepted, scratch = np.zeros(len(known), bool), np.empty((3, len(known)), np.int64)
+        _accept_offers(axis.contig_at(start), start, end, aligned, offered[known], cut_cost, scratch, accepted)
         places[known[accepted]] = offered[known[accepted]]
     columns = np.where(places == NOWHERE, np.minimum(spans.aligned, spans.bundle_width), 0)
     places[new] = _places_beside(spans, np.flatnonzero(places != NOWHERE), places, new)
@@ -74,15 +74,16 @@ def _accept_offers(
     aligned: np.ndarray,
     place: np.ndarray,
     cut_cost: int,
-    score: np.ndarray,
-    previous: np.ndarray,
+    scratch: np.ndarray,
     accepted: np.ndarray,
 ) -> None:
     """Choose the spans that keep most bases with their homologs, less `cut_cost` for each jump within a contig.
 
     score[i] = max over earlier j of score[j] + (aligned bases of i beyond the end of j) - (cost of a jump from j to i),
-    where j is one of the last LOOKBACK spans or the contig's best so far.
+    where j is one of the last LOOKBACK spans or the contig's best so far. The search stops where `ceiling`, the highest
+    score up to a span, shows that none before it can win.
     """
+    score, previous, ceiling = scratch[0], scratch[1], scratch[2]
     best = best_before_contig = -1
     for span in range(len(start)):
         if span and contig[span] != contig[span - 1]:
@@ -90,8 +91,8 @@ def _accept_offers(
         score[span], previous[span] = aligned[span], best_before_contig
         for step in range(min(span, LOOKBACK) + 1):
             other = span - step if step else best
-            if other < 0 or contig[other] != contig[span]:
-                continue
+            if other < 0 or contig[other] != contig[span] or ceiling[other] + aligned[span] <= score[span]:
+                break
             size = end[span] - start[span]
             total = score[other] + aligned[span] * min(size, end[span] - end[other]) // size
             if abs(place[span] - place[other]) > NEARBY_PLACES:
@@ -100,6 +101,7 @@ def _accept_offers(
                 score[span], previous[span] = total, other
         if best < 0 or score[span] > score[best]:
             best = span
+        ceiling[span] = score[best]
     while best >= 0:
         accepted[best] = True
         best = previous[best]

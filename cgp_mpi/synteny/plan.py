@@ -6,11 +6,12 @@ Pieces that are neighbours on a contig and in one region then join into segments
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.core.intervals import best_of_each, differs_from_previous, split_evenly
+from cgp_mpi.core.intervals import best_of_each, differs_from_previous, runs, split_evenly
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.places import Pieces, place_pieces
@@ -64,20 +65,22 @@ def plan_regions(
     starts, ends, source = split_evenly(pieces.start[first], pieces.end[last], settings.segment_size)
     regions = regions[first][source]
     order = np.argsort(regions, kind="stable")
-    groups = np.split(order, np.flatnonzero(np.diff(regions[order])) + 1)
-    return [
-        _make_plan(number, axis, starts[group], ends[group], settings.flank_size, int(columns[regions[group[0]]]))
-        for number, group in enumerate(groups)
-    ]
+    firsts = runs(regions[order])[0]
+    return _make_plans(axis, starts[order], ends[order], firsts, columns[regions[order[firsts]]], settings.flank_size)
 
 
-def _make_plan(number: int, axis: Axis, starts: np.ndarray, ends: np.ndarray, flank: int, columns: int) -> RegionPlan:
+def _make_plans(
+    axis: Axis, starts: np.ndarray, ends: np.ndarray, firsts: np.ndarray, columns: np.ndarray, flank: int
+) -> list[RegionPlan]:
+    """Segments come region by region; `firsts` and `columns` have an entry for each region."""
     owned = np.empty(len(starts), OWNED)
     owned["genome"], owned["contig"], owned["start"] = axis.locate(starts)
     owned["end"] = owned["start"] + ends - starts
-    flanks = np.minimum([owned["start"], axis.lengths[axis.contig_at(starts)] - owned["end"]], flank)
-    cost = (ends - starts + SEGMENT_COST).sum() + flanks.sum() + CELL_COST * len(axis.genomes) * columns
-    return RegionPlan(number, owned, flank, columns, float(cost))
+    flanks = np.minimum([owned["start"], axis.lengths[axis.contig_at(starts)] - owned["end"]], flank).sum(axis=0)
+    columns = columns.astype(np.int64)
+    costs = np.add.reduceat(ends - starts + SEGMENT_COST + flanks, firsts) + CELL_COST * len(axis.genomes) * columns
+    regions = zip(pairwise([*firsts.tolist(), len(owned)]), columns.tolist(), costs.tolist(), strict=True)
+    return [RegionPlan(number, owned[slice(*rows)], flank, *rest) for number, (rows, *rest) in enumerate(regions)]
 
 
 def _fill_regions(pieces: Pieces, most_bases: float, most_columns: float) -> np.ndarray:
@@ -91,11 +94,11 @@ def _fill_regions(pieces: Pieces, most_bases: float, most_columns: float) -> np.
     while first < len(order):
         remaining = max(total[-1] - total[first] for total in totals)
         share = remaining / math.ceil(remaining)
-        full = min(np.searchsorted(total, total[first] + 1, "right") - 1 for total in totals)
-        even = min(np.searchsorted(total, total[first] + share) for total in totals)
+        full = min(total.searchsorted(total[first] + 1, "right") - 1 for total in totals)
+        even = min(total.searchsorted(total[first] + share) for total in totals)
         end = len(order) if remaining <= 1 else max(min(full, even), first + 1)
         if end < len(order):
-            before, after = np.searchsorted(places, [places[end], places[end - 1] + 1])
+            before, after = places.searchsorted(places[end]), places.searchsorted(places[end - 1], "right")
             end = after if after <= full else before if before > first else end
         regions[order[first:end]] = region
         first, region = int(end), region + 1

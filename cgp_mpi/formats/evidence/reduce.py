@@ -1,12 +1,13 @@
 """Reducing every genome's evidence files to its store: read parts side by side, then pool shard by shard."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cgp_mpi.core.errors import InputError
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.evidence.calibration import Sample, calibrate
 from cgp_mpi.formats.evidence import junctions
 from cgp_mpi.formats.evidence.files import Format, Part, plan_parts, read_part
@@ -38,7 +39,7 @@ class Evidence(NamedTuple):
 
 
 def reduce_evidence(
-    files: Mapping[str, Sequence[Path]], genomes: Mapping[str, Genome], folder: Path, run: Callable[..., list[Any]]
+    files: Mapping[str, Sequence[Path]], genomes: Mapping[str, Genome], folder: Path, run: RunTasks
 ) -> Evidence:
     """`run(function, tasks, label=..., costs=...)` maps a function over tasks, in order, on any number of ranks."""
     paths = [(path, name, genomes[name]) for name in files for path in dict.fromkeys(files[name])]
@@ -98,7 +99,7 @@ def _strandedness(orientation: Counter[str]) -> tuple[str, int]:
 
 
 def _write_stores(
-    sources: dict[str, list[Runs]], genomes: Mapping[str, Genome], folder: Path, run: Callable[..., list[Any]]
+    sources: dict[str, list[Runs]], genomes: Mapping[str, Genome], folder: Path, run: RunTasks
 ) -> dict[str, EvidenceStore]:
     tasks = []
     for number, name in enumerate(sources):
