@@ -10,6 +10,8 @@ from cgp_mpi.core.genes import Span, Transcript
 from cgp_mpi.evaluation.accuracy import Accuracy, Reference, total_accuracy
 
 CLEAR_GAIN = 2.0  # standard errors, at least
+LARGE_GAIN = 0.03  # of exon F1; missing such a gain costs more than a lucky choice does, so it needs only
+LIKELY_GAIN = 1.5  # standard errors
 
 Exon = tuple[int, str, int, Span]  # genome, contig, strand and place
 
@@ -51,11 +53,17 @@ def total_outcome(outcomes: Sequence[Outcome]) -> Outcome:
 
 def choose_beyond_chance(outcomes: Mapping[Vector, Outcome], start: Vector) -> Vector:
     """The highest AUC among `start` and the vectors that are clearly better; exon F1 settles a near tie."""
-    margin = max(CLEAR_GAIN, math.sqrt(2 * math.log(len(outcomes))))  # what the luckiest of so many may reach
-    clear = {vector: each for vector, each in outcomes.items() if is_clearly_better(each, outcomes[start], margin)}
-    candidates = {start: outcomes[start]} | clear
+    before = outcomes[start]
+    luck = max(CLEAR_GAIN, math.sqrt(2 * math.log(len(outcomes))))  # what the luckiest of so many may reach
+    large = before.accuracy.exon.f1 + LARGE_GAIN
+    clear = {
+        vector: each
+        for vector, each in outcomes.items()
+        if is_clearly_better(each, before, LIKELY_GAIN if each.accuracy.exon.f1 >= large else luck)
+    }
+    candidates = {start: before} | clear
     top = max(candidates.values(), key=lambda each: each.auc)
-    tied = [vector for vector, each in candidates.items() if _ties(each, top) and each.auc >= outcomes[start].auc]
+    tied = [vector for vector, each in candidates.items() if _ties(each, top) and each.auc >= before.auc]
     return max(tied, key=lambda vector: outcomes[vector].accuracy.exon.f1)
 
 
