@@ -128,15 +128,13 @@ def measure_costs(sets: Path, work: Path) -> None:
         "flyhints": describe_set(sets / "flyhints", "dm3", "truth")
         | {"model": "fly", "evidence": {"dm3": str(sets / "flyhints/evidence/dm3.hints.gff")}},
     }
-    print(
-        "\n| Set | Model | Vectors | CPU time, in plain runs | Reported on the held-out third |\n|---|---|--:|--:|---|"
-    )
+    print("\n| Set | Model | Vectors | CPU time, in plain runs |\n|---|---|--:|--:|")
     for name, config in cases.items():
         advising, plain = save(work / "advise.yaml", config), save(work / "plain.yaml", config | {"advise": None})
         run = min(call("cgp-mpi", plain, "--force")[0] for _ in range(TIMINGS))
         cost, log = min(call("cgp-mpi", "advise", advising, "-o", work / "out.yaml", "--force") for _ in range(TIMINGS))
-        trials, checked = re.search(r"after (\d+) trials", log)[1], re.search(r"Checked on another (.*)", log)[1]
-        print(f"| `{name}` | `{config['model']}` | {trials} | {cost / run:.1f} | {checked} |", flush=True)
+        trials = re.search(r"after (\d+) trials", log)[1]
+        print(f"| `{name}` | `{config['model']}` | {trials} | {cost / run:.1f} |", flush=True)
 
 
 def main() -> None:
