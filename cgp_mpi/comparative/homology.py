@@ -80,6 +80,6 @@ def _place_leaves(segments: np.ndarray, column: np.ndarray, placement: np.ndarra
     for segment in segments:
         row, shift = positions[segment["genome"]], segment["offset"] - segment["start"]
         for i in range(segment["offset"], segment["end"] + shift):
-            if column[i] >= 0 and not placement[i] & COPY:
-                if row[column[i]] < 0 or segment["owned_start"] <= i - shift < segment["owned_end"]:
-                    row[column[i]] = i
+            is_owned = segment["owned_start"] <= i - shift < segment["owned_end"]
+            if column[i] >= 0 and not placement[i] & COPY and (is_owned or row[column[i]] < 0):
+                row[column[i]] = i

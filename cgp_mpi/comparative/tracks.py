@@ -71,7 +71,7 @@ def add_window(tracks: Tracks, start: int, end: int, reverse: bool, out: np.ndar
 def _reconstruct(
     bases: np.ndarray, first: int, width: int, parent: np.ndarray, state: np.ndarray, below: np.ndarray
 ) -> None:
-    """Fitch's algorithm. Leaves `state` with one bit for each node's base, and `below` with its leaves that have one."""
+    """Fitch's algorithm. `state` gets one bit for each node's base, and `below` its leaves that have a base."""
     for node in range(len(parent)):
         own, count = state[node], below[node]
         if node < len(bases):

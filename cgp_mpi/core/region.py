@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 PADDING = 16  # UNKNOWN bases before, between and after the segments in `Region.sequence`
+MAX_FLANK = 200_000  # bases; short of this, a flank reaches past every open frame or to the end of the contig
 
 # Contig coordinates are 0-based, half-open, and always on the contig's forward strand.
 SEGMENT = np.dtype(

@@ -108,7 +108,7 @@ def _add_frame(strand: Strand, residue: np.ndarray, place: _Place, row: np.ndarr
 
 @subroutine
 def _add_protein(strand: Strand, residue: np.ndarray, place: _Place, has_start: bool, row: np.ndarray) -> None:
-    """The deepest dip in coding score, low complexity, the next ATG, hydrophobic runs, GC3; then each residue's share."""
+    """The deepest dip in coding score, low complexity, the next ATG, hydrophobic runs, GC3; then the residues."""
     five, three, phase, _, _ = place
     frame, shares, end = np.uint64((five - phase) % 3), row[RESIDUES - PROTEIN :], min(three, five + PROTEIN_REACH)
     peak, dip, doubled, previous, next_start, third_gc = strand.content[five, frame], 0, 0, -1, three - five, 0

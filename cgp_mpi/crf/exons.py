@@ -98,7 +98,7 @@ def exon_terms(strands: tuple[Strand, Strand], motifs: Motifs, is_stop: np.ndarr
 
 
 def possible_exons(strands: tuple[Strand, Strand], is_stop: np.ndarray, exons: np.ndarray, strict: bool) -> np.ndarray:
-    """The exons that lie in one stretch, in an open frame, with their start and stop; if `strict`, their splice sites too."""
+    """Those in one stretch and an open frame, with their start and stop; if `strict`, their splice sites too."""
     possible = np.zeros(len(exons), bool)
     for strand in strands:
         _check(strand, is_stop, exons, strict, possible)

@@ -89,9 +89,8 @@ def build_graph(
     count, most_lanes = len(ends.key), int(np.diff(lanes.first).max())
     edges = len(exons) + count * (EXPLICIT_INTRONS + MIN_INTRON + 2 * most_lanes + 3) + 3 * len(supported)
     graph = Graph(np.zeros(2 * count + 2, np.int32), np.empty(edges, np.int32), np.empty(edges, np.int32))
-    result = GeneGraph(
-        graph, layout, np.empty(2 * count, np.int64), *np.empty((2, len(exons)), np.int32), supported=supported
-    )
+    exon_edge, exon_exit = np.empty((2, len(exons)), np.int32)
+    result = GeneGraph(graph, layout, np.empty(2 * count, np.int64), exon_edge, exon_exit, supported)
     scratch = _Scratch(
         np.empty(count, np.int32),
         np.empty((GROUPS, count), np.int32),

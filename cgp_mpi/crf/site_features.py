@@ -57,7 +57,7 @@ def _zone_odds(words: np.ndarray, table: np.ndarray, start: int, end: int) -> tu
 def _add_rivals(
     strand: Strand, motifs: Motifs, position: int, low: int, high: int, found: np.ndarray, row: np.ndarray
 ) -> None:
-    """Before and after the site: the best acceptor, the best donor and the number of ATGs. Then the way back to an AG."""
+    """Before and after the site: the best acceptor, the best donor and the ATGs. Then the way back to an AG."""
     acceptors = donors = starts = starts_after = 0
     for at in range(max(position - RIVAL_REACH, low + 3), min(position + RIVAL_REACH, high - 3)):
         word = word_at(strand.words, at + 1, 4) if at != position else -1

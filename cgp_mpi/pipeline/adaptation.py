@@ -15,10 +15,12 @@ from cgp_mpi.pipeline.examples import MOST_BASES, cut_windows
 from cgp_mpi.pipeline.inputs import Inputs
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.synteny.plan import OWNED, RegionPlan
-from cgp_mpi.training.adaptation import adaptation_gain, predicted_example, sequence_likelihood
+from cgp_mpi.training.adaptation import adaptation_gain, median_intron, predicted_example, sequence_likelihood
 from cgp_mpi.training.counting import add_counts, count_words
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.genes import FOLDS, count_folds, generative_model, learn_genes
+from cgp_mpi.training.repeats import RepeatFilter, find_repeats
+from cgp_mpi.training.tables import estimate_content
 
 logger = logging.getLogger(__name__)
 
@@ -31,13 +33,16 @@ TRIAL_BASES = 1_000_000  # on which the starting models are compared
 FEWEST_GENES = 100  # in one genome: with less, tables are too noisy to beat a shipped model
 ROUND_GENES, FINAL_GENES = 1_000, 3_000  # sampled for each round of counting, and for the networks
 ROUNDS = 4
+# A shipped model's networks beat self-training unless the genomes are as far from it as one of these.
+FOREIGN_GAIN = 0.025  # nats per coding base; from one shipped species to another it is 0.04 to 0.06
+FOREIGN_INTRONS = 3.0  # ratio of median lengths
 LEAST_GAIN = 0.004  # nats per coding base: a model that comes this near to tables from the genomes' own genes is kept
 
 
 class Adapted(NamedTuple):
     model: Model
-    start: str
     examples: list[Example]  # that it learned from; none if it is the starting model
+    start: str
 
 
 class Sampler:
@@ -63,25 +68,49 @@ def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_le
         logger.info(f"Of the models {', '.join(starts)}, {name} fits best")
 
     examples = sampler.examples(model, _bases_for(ROUND_GENES, examples), "Finding confident genes")
-    own = sum(len(each.genes) for each, window in zip(examples, sampler.windows, strict=False) if window.number == 0)
-    if own < FEWEST_GENES or len(examples) < FOLDS:
+    first_genome = sum(window.number == 0 for window in sampler.windows)
+    repeats = find_repeats(examples[:first_genome], pool.map)
+    examples = repeats.apply(examples, pool.map)
+    own = examples[:first_genome]
+    if (genes := sum(len(each.genes) for each in own)) < FEWEST_GENES or len(own) < FOLDS:
         logger.info(
-            f"Keeping the {name} model: {own} confident genes are too few to adapt it; that takes {FEWEST_GENES}"
+            f"Keeping the {name} model: {genes} confident genes are too few to adapt it; that takes {FEWEST_GENES}"
         )
-        return Adapted(model, name, [])
-    counts = pool.map(partial(count_words, model.genes.content.gc_bounds), examples)
-    gain = adaptation_gain(model.genes.content, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)])
-    if gain < LEAST_GAIN:
-        logger.info(f"Keeping the {name} model: it fits these genomes' confident genes as well as an adapted one would")
-        return Adapted(model, name, [])
+        return Adapted(model, [], name)
 
+    counts = pool.map(partial(count_words, model.genes.content.gc_bounds), own)
+    gain = adaptation_gain(model.genes.content, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)])
+    found, expected = median_intron(own), model.provenance.get("median_intron")
+    ratio = found / expected if found and expected else 1.0
+    logger.info(
+        f"Own tables would gain {gain:.3f} nats per coding base; introns are {ratio:.2f} times as long as expected"
+    )
+    if gain >= FOREIGN_GAIN or max(ratio, 1 / ratio) >= FOREIGN_INTRONS:
+        logger.info(f"These genomes are far from the {name} model: learning a new one from their own genes")
+        return Adapted(*_self_train(model, examples, sampler, repeats), name)
+    if gain >= LEAST_GAIN:
+        logger.info(f"These genomes are near the {name} model: learning their codon usage, and keeping the rest")
+        content = estimate_content(add_counts(counts), model.genes.content.gc_bounds)
+        return Adapted(model._replace(genes=model.genes._replace(content=content)), own, name)
+    logger.info(f"Keeping the {name} model: it fits these genomes as well as an adapted one would")
+    return Adapted(model, [], name)
+
+
+def _self_train(
+    model: Model, examples: list[Example], sampler: Sampler, repeats: RepeatFilter
+) -> tuple[Model, list[Example]]:
+    """Count and predict in turn, then fit the whole model to the last round's genes."""
     for number in range(1, ROUNDS + 1):
-        bounds, folds = count_folds(examples, pool.map)
+        bounds, folds = count_folds(examples, sampler.pool.map)
         model = model._replace(genes=generative_model(examples, bounds, add_counts(folds), doubt=True), biases=Biases())
         bases = _bases_for(FINAL_GENES if number == ROUNDS else ROUND_GENES, examples)
-        examples = sampler.examples(model, bases, f"Adapting, round {number} of {ROUNDS}")
-    learned = learn_genes(examples, inputs.code, min_cds_length, seed, pool.map)
-    return Adapted(model._replace(genes=learned.genes, biases=learned.biases, utr={}), name, examples)
+        examples = repeats.apply(
+            sampler.examples(model, bases, f"Adapting, round {number} of {ROUNDS}"), sampler.pool.map
+        )
+    learned = learn_genes(
+        examples, sampler.inputs.code, sampler.settings.min_cds_length, sampler.seed, sampler.pool.map
+    )
+    return model._replace(genes=learned.genes, biases=learned.biases, utr={}), examples
 
 
 def _predict_window(inputs: Inputs, predictor: Predictor, window: RegionPlan) -> Example:
@@ -94,7 +123,7 @@ def _shuffled_windows(inputs: Inputs, seed: int) -> list[RegionPlan]:
     contiguity = [np.sum(genome.lengths.astype(float) ** 2) for genome in inputs.genomes]
     for place, genome in enumerate(np.argsort(np.negative(contiguity), kind="stable")[:SAMPLED_GENOMES]):
         lengths = inputs.genomes[genome].lengths
-        contigs = np.flatnonzero(lengths >= min(SHORTEST_CONTIG, lengths.max()))
+        contigs = np.union1d(np.flatnonzero(lengths >= SHORTEST_CONTIG), [lengths.argmax()])
         owned = np.array(
             [(genome, each, *span) for each in contigs for span in cut_windows(lengths[each], WINDOW)], OWNED
         )

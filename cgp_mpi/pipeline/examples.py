@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +20,19 @@ MOST_GENES = 6_000
 LEAST_KNOWN = 0.2  # share of a window without genes that must be known to be intergenic
 
 
+class Window(NamedTuple):
+    genome: int
+    contig: int
+    start: int
+    end: int
+    example: Example  # whose coordinates count from `start`
+
+
 def trusted_transcripts(inputs: Inputs, genome: int) -> list[Transcript]:
     """Those that do not lie within an excluded stretch."""
-    return [each for contig in inputs.annotations[genome].contigs for each in _on_contig(inputs, genome, contig)]
+    store, excluded = inputs.annotations[genome], inputs.training_exclude.get(genome, {})
+    transcripts = (each for contig in store.contigs for each in store.transcripts(contig))
+    return [each for each in transcripts if not is_inside(each, excluded.get(each.contig, []))]
 
 
 def known_genes(inputs: Inputs, genome: int) -> dict[str, ContigGenes]:
@@ -31,43 +42,37 @@ def known_genes(inputs: Inputs, genome: int) -> dict[str, ContigGenes]:
     return organise_genes(trusted_transcripts(inputs, genome), unknown, partial(fetch_within, inputs.genomes[genome]))
 
 
-def annotated_examples(inputs: Inputs, seed: int) -> list[Example]:
+def annotated_windows(inputs: Inputs, seed: int, most_genes: int = MOST_GENES) -> list[Window]:
     known = {genome: known_genes(inputs, genome) for genome in inputs.annotations}
     contigs = [
-        (inputs.genomes[genome], number, each[name])
+        (genome, number, each[name], int(inputs.genomes[genome].lengths[number]))
         for genome, each in known.items()
         for number, name in enumerate(inputs.genomes[genome].names)
         if name in each
     ]
-    bases = sum(int(genome.lengths[number]) - genes.unknown.bases for genome, number, genes in contigs)
-    size = window_size(bases, sum(len(genes.genes) for _, _, genes in contigs))
-    windows = [(*contig, *span) for contig in contigs for span in cut_windows(int(contig[0].lengths[contig[1]]), size)]
-    examples, bases, gene_count = [], 0, 0
-    for index in np.random.default_rng(seed).permutation(len(windows)):
-        genome, number, genes, start, end = windows[index]
-        example = label_piece(make_piece(genome.fetch(number, start, end), 0), genes, -start)
-        if example.genes or np.diff(example.piece.stretches).sum() - example.unknown.bases > LEAST_KNOWN * (
-            end - start
-        ):
-            examples.append(example)
+    bases = sum(length - genes.unknown.within(0, length).bases for *_, genes, length in contigs)
+    gene_count = sum(len(genes.genes) for *_, genes, _ in contigs)
+    size = int(np.clip(GENES_PER_WINDOW * bases / max(gene_count, 1), *WINDOW_RANGE))
+    places = [
+        (genome, number, genes, span) for genome, number, genes, length in contigs for span in cut_windows(length, size)
+    ]
+
+    windows, bases, gene_count = [], 0, 0
+    for index in np.random.default_rng(seed).permutation(len(places)):
+        genome, number, genes, (start, end) = places[index]
+        example = label_piece(make_piece(inputs.genomes[genome].fetch(number, start, end), 0), genes, -start)
+        known_bases = np.diff(example.piece.stretches).sum() - example.unknown.bases
+        if example.genes or known_bases > LEAST_KNOWN * (end - start):
+            windows.append(Window(genome, number, start, end, example))
             bases, gene_count = bases + end - start, gene_count + len(example.genes)
-        if bases >= MOST_BASES or gene_count >= MOST_GENES:
+        if bases >= MOST_BASES or gene_count >= most_genes:
             break
-    return examples
-
-
-def window_size(bases: int, genes: int) -> int:
-    return int(np.clip(GENES_PER_WINDOW * bases / max(genes, 1), *WINDOW_RANGE))
+    return windows
 
 
 def cut_windows(length: int, size: int) -> Iterator[tuple[int, int]]:
     count = max(1, round(length / size))
     return ((length * i // count, length * (i + 1) // count) for i in range(count))
-
-
-def _on_contig(inputs: Inputs, genome: int, contig: str) -> list[Transcript]:
-    excluded = inputs.training_exclude.get(genome, {}).get(contig, [])
-    return [each for each in inputs.annotations[genome].transcripts(contig) if not is_inside(each, excluded)]
 
 
 def is_inside(transcript: Transcript, spans: list[tuple[int, int]]) -> bool:

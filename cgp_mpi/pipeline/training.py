@@ -14,10 +14,12 @@ from cgp_mpi.model.parameters import Model
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.adaptation import adapt_model
 from cgp_mpi.pipeline.evidence import fetch_within
-from cgp_mpi.pipeline.examples import annotated_examples, trusted_transcripts
+from cgp_mpi.pipeline.examples import annotated_windows, trusted_transcripts
 from cgp_mpi.pipeline.inputs import Inputs
+from cgp_mpi.training.adaptation import median_intron
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.genes import FOLDS, learn_genes
+from cgp_mpi.training.omissions import mask_omitted_genes
 
 logger = logging.getLogger(__name__)
 
@@ -27,23 +29,26 @@ ENOUGH_GENES = 200  # trusted ones, for `auto` to train on them
 def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough: int = ENOUGH_GENES) -> Model:
     """Train on the trusted genes if there are `enough`; otherwise adapt the best of `start_from` to the genomes."""
     starts = {Path(each).name: load_model(each) for each in config.start_from or SHIPPED}
-    examples = annotated_examples(inputs, config.seed)
+    examples = [window.example for window in annotated_windows(inputs, config.seed)]
     genes = sum(len(example.genes) for example in examples)
     if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
         return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())))
     if inputs.annotations:
         logger.info(f"{genes:,} trusted genes are too few to train on; that takes {enough}")
-    model, name, examples = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed)
+    model, examples, name = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed)
     if not examples:
         return model
     size = _size(examples)
     logger.info(f"Adapted the {name} model to {size['genes']:,} confident genes in {size['bases']:,} bases")
-    return model._replace(provenance=_provenance(config, f"self-trained, starting from {name}", model) | size)
+    return model._replace(provenance=_provenance(config, f"adapted from {name}", model) | size)
 
 
 def _train_on_annotation(config: Config, inputs: Inputs, pool: Pool, examples: list[Example], start: Model) -> Model:
     size = _size(examples)
     logger.info(f"Training on {size['genes']:,} trusted genes in {size['bases']:,} bases")
+    if masked := mask_omitted_genes(examples, inputs.code, config.settings.min_cds_length, pool.map):
+        logger.info("The annotation lacks many of the genes on its contigs; likely ones count as unknown sequence")
+        examples = masked
     learned = learn_genes(examples, inputs.code, config.settings.min_cds_length, config.seed, pool.map)
     logger.info(f"Held-out accuracy in {FOLDS} folds, without the alignment:\n{accuracy_table(learned.accuracy)}")
     richest = max(inputs.annotations, key=lambda genome: inputs.annotations[genome].transcript_count)
@@ -54,8 +59,9 @@ def _train_on_annotation(config: Config, inputs: Inputs, pool: Pool, examples: l
     return Model(learned.genes, learned.biases, start.comparative, utr, provenance)
 
 
-def _size(examples: list[Example]) -> dict[str, int]:
+def _size(examples: list[Example]) -> dict[str, int | None]:
     return {
+        "median_intron": median_intron(examples),
         "genes": sum(len(each.genes) for each in examples),
         "bases": sum(len(each.piece.sequence) for each in examples),
     }

@@ -9,7 +9,8 @@ import numpy as np
 from cgp_mpi.comparative.codons import change_table
 from cgp_mpi.comparative.features import describe_tuples, measure_tuples
 from cgp_mpi.comparative.homology import end_anchors, find_tuples, leaf_positions, lift_exons
-from cgp_mpi.comparative.tracks import ALIGNED, compute_tracks
+from cgp_mpi.comparative.screening import add_codon_odds
+from cgp_mpi.comparative.tracks import ALIGNED, Tracks, compute_tracks
 from cgp_mpi.core.dna import GeneticCode
 from cgp_mpi.core.region import Region
 from cgp_mpi.core.stopwatch import Stopwatch
@@ -21,14 +22,14 @@ from cgp_mpi.crf.candidates import (
     running_features,
     score_exons,
 )
-from cgp_mpi.crf.exons import EXON, distinct_exons, possible_exons
+from cgp_mpi.crf.exons import CODING_TERM, EXON, distinct_exons, possible_exons
 from cgp_mpi.crf.network import apply_network
 from cgp_mpi.crf.strand import Piece, read_strands
 from cgp_mpi.prediction.guide import Guide
 from cgp_mpi.prediction.pieces import owned_stretches, region_pieces
 from cgp_mpi.prediction.task import Predictor
 
-LIFTED_POSTERIOR = 0.01  # under the linear scores: an exon this likely in one genome is a candidate in all
+LIFTED_POSTERIOR = 0.003  # under the linear scores: an exon this likely in one genome is a candidate in all
 
 
 class Candidates(NamedTuple):
@@ -46,7 +47,15 @@ def find_candidates(
     pieces, shortest = region_pieces(region), predictor.settings.min_cds_length
     sites = np.concatenate([NO_SITES, *(guide.sites() for guide in guides)])
     wanted = distinct_exons(np.empty(0, EXON), *(guide.exons() for guide in guides))
-    found = [likely_exons(piece, read_strands(piece, model.content), model, code, shortest, sites) for piece in pieces]
+    tracks = region_tracks(region, predictor) if region.alignment else None
+    watch.lap("alignment")
+
+    found = []
+    for piece in pieces:
+        strands = read_strands(piece, model.content)
+        if tracks:
+            add_codon_odds(strands, tracks, model.exons.terms[CODING_TERM])
+        found.append(likely_exons(piece, strands, model, code, shortest, sites))
     watch.lap("candidates")
 
     positions, lifted = None, np.empty(0, EXON)
@@ -70,23 +79,27 @@ def find_candidates(
     watch.lap("scores")
 
     alignment_score = np.zeros(len(candidates.exons))
-    if region.alignment:
-        features, row_of_exon = tuple_features(region, predictor, candidates.exons)
+    if tracks:
+        features, row_of_exon = tuple_features(region, tracks, predictor, candidates.exons)
         alignment_score = np.append(apply_network(predictor.model.comparative.network, features), 0.0)[row_of_exon]
         watch.lap("alignment")
     return Candidates(region, candidates, alignment_score, join_scored(owned), positions)
 
 
-def tuple_features(region: Region, predictor: Predictor, exons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def region_tracks(region: Region, predictor: Predictor) -> Tracks:
+    assert region.alignment
+    changes = _changes(predictor.model.comparative.acceptance.tobytes(), predictor.code.amino_acids.tobytes())
+    return compute_tracks(region.alignment, predictor.tree, changes)
+
+
+def tuple_features(
+    region: Region, tracks: Tracks, predictor: Predictor, exons: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The comparative network's input for each tuple, and each exon's row; -1 far from any alignment."""
     assert region.alignment
-    acceptance, code = predictor.model.comparative.acceptance, predictor.code
-    tracks = compute_tracks(
-        region.alignment, predictor.tree, _changes(acceptance.tobytes(), code.amino_acids.tobytes())
-    )
     tuples = find_tuples(end_anchors(region, exons), exons)
     members = exons.take(tuples.first)
-    measures = measure_tuples(region.alignment, tracks, predictor.tree, code.is_stop, members)
+    measures = measure_tuples(region.alignment, tracks, predictor.tree, predictor.code.is_stop, members)
     informed = (measures.around > 0) | (measures.windows[:, 0, ALIGNED] > 0)
     row = np.where(informed, np.cumsum(informed) - 1, -1)
     return describe_tuples(measures, members)[informed], row[tuples.of_exon]

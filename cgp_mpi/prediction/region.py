@@ -44,7 +44,7 @@ def resolve_region(
     score = scored.score + settings.alignment_weight * candidates.alignment_score + settings.exon_bias
     score += settings.intron_bias / 2 * np.sum(spliced_sides(scored.exons), axis=0)
     scored = scored._replace(score=score + sum(guide.exon_scores(scored.exons) for guide in guides))
-    supported = np.concatenate([NO_INTRONS, *(guide.introns() for guide in guides)])
+    supported = _supported_introns(guides)
 
     graph = scored.graph(introns, predictor.code, supported)
     items = scored.items(graph, introns)
@@ -64,6 +64,16 @@ def resolve_region(
         watch.lap("solver")
     tables = owned_tables(region, scored, best_score, _with_potentials(candidates.owned, guides), supported)
     return RegionResult(tables, convergence, dict(watch.seconds))
+
+
+def _supported_introns(guides: Sequence[Guide]) -> np.ndarray:
+    """Each intron once, with the sum of the guides' bonuses."""
+    introns = np.concatenate([NO_INTRONS, *(guide.introns() for guide in guides)])
+    keys = np.column_stack([introns["start"], introns["end"], introns["reverse"]])
+    _, first, number = np.unique(keys, axis=0, return_index=True, return_inverse=True)
+    distinct = introns[first]
+    distinct["score"] = np.bincount(number.ravel(), introns["score"], len(first))
+    return distinct
 
 
 def _with_potentials(scored: Scored, guides: Sequence[Guide]) -> Scored:

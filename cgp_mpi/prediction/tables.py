@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.comparative.homology import end_anchors, segment_numbers
-from cgp_mpi.core.region import Region
+from cgp_mpi.core.region import MAX_FLANK, Region
 from cgp_mpi.crf.candidates import Scored
 from cgp_mpi.crf.exons import EXON, exon_keys, moved
 from cgp_mpi.crf.graph import SUPPORTED_INTRON, stretch_numbers
@@ -64,7 +64,7 @@ def owned_tables(
 
     segments = region.segments[segment_numbers(region, scored.exons["start"])]
     loaded_end = segments["offset"] + segments["end"] - segments["start"]
-    cut_short = (scored.exons["end"] == loaded_end) & (segments["end"] > segments["owned_end"])
+    cut_short = (scored.exons["end"] == loaded_end) & (segments["end"] - segments["owned_end"] >= MAX_FLANK)
     rows = np.flatnonzero(_inside(spans, scored.exons["start"]) & ~cut_short)
     kept = scored.take(rows)
     exons, shift = _placed(region, kept.exons["start"], EXON_ROW)

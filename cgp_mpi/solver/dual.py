@@ -21,6 +21,7 @@ BRANCH_ITERATIONS = 60  # for each branch
 BRANCHES = 200  # for each component
 PATIENCE = 6  # iterations without a better bound after which steps shrink
 SHRINK = 0.7
+WIDEST_GAP = 1e3  # nats: no step is sized by a wider one
 FIRST_STEP = 1.5  # times Polyak's
 
 
@@ -54,6 +55,7 @@ class _State(NamedTuple):
 
 
 STALE, DUAL, PRIMAL = range(3)
+FRESH, MOVED, NEW = range(3)  # values of STALE
 BEST, BOUND, STEPS = range(3)
 
 
@@ -61,25 +63,31 @@ def solve(problem: Problem, characters: Characters, phylogeny: Phylogeny, branch
     leaves, edges, nodes = len(characters.genome), len(problem.score), len(problem.graph.first_edge) - 1
     count = len(problem.first_chain) - 1
     state = _State(
-        *np.zeros((7, leaves)),
-        np.empty(edges),
-        *np.zeros((2, edges), bool),
-        Forward(np.zeros(nodes), np.empty(edges)),
-        np.empty(nodes, np.int64),
-        np.empty((len(problem.chains), 3)),
-        np.empty((len(characters.weight), 3)),
-        np.empty(len(phylogeny.parent)),
-        np.full((count, 3), -np.inf),
-        np.zeros((2, ITERATIONS)),
+        multiplier=np.zeros(leaves),
+        fixed=np.zeros(leaves),
+        on_path=np.zeros(leaves),
+        on_tree=np.zeros(leaves),
+        disputes=np.zeros(leaves),
+        fitted=np.zeros(leaves),
+        preference=np.zeros(leaves),
+        weight=np.empty(edges),
+        taken=np.zeros(edges, bool),
+        best_taken=np.zeros(edges, bool),
+        passed=Forward(np.zeros(nodes), np.empty(edges)),
+        back=np.empty(nodes, np.int64),
+        chain=np.empty((len(problem.chains), 3)),
+        character=np.empty((len(characters.weight), 3)),
+        lead=np.empty(len(phylogeny.parent)),
+        bounds=np.full((count, 3), -np.inf),
+        trace=np.zeros((2, ITERATIONS)),
     )
     _descend(problem, characters, phylogeny, state, 0, count, ITERATIONS)
     iterations, bound = int(state.bounds[:, STEPS].max()), state.bounds[:, BOUND].copy()
     trace = state.trace[:, :iterations].copy()
-    unsolved = np.flatnonzero(bound - state.bounds[:, BEST] > TOLERANCE) if branches else []
-    for component in unsolved:
-        bound[component] = _Search(problem, characters, phylogeny, state, int(component), branches).split(
-            bound[component]
-        )
+    unsolved = np.flatnonzero((bound - state.bounds[:, BEST] > TOLERANCE) & (branches > 0))
+    for component in unsolved.tolist():
+        search = _Search(problem, characters, phylogeny, state, component, branches)
+        bound[component] = search.split(bound[component])
     best = state.bounds[:, BEST]
     primal, dual, exact = best.sum(), np.maximum(bound, best).sum(), bool(np.all(bound - best <= TOLERANCE))
     if len(unsolved):
@@ -173,14 +181,14 @@ def _solve_parts(
     """Solve what is stale. Returns the dual, the primal and the number of leaves in dispute."""
     dual = primal = disputed = 0.0
     for chain in chains:
-        if state.chain[chain, STALE]:
+        if state.chain[chain, STALE] != FRESH:
             _best_path(problem, state, chain)
         dual, primal = dual + state.chain[chain, DUAL], primal + state.chain[chain, PRIMAL]
     for character in own:
-        moved = state.character[character, STALE] > 0
+        moved = state.character[character, STALE] != FRESH
         if moved:
             _best_tree(problem, characters, phylogeny, state, character)
-        changed = state.character[character, STALE] > 1
+        changed = state.character[character, STALE] == NEW
         for leaf in range(characters.first_leaf[character], characters.first_leaf[character + 1]):
             disputed += state.on_path[leaf] != state.on_tree[leaf]
             changed |= state.on_path[leaf] != state.fitted[leaf]
@@ -188,9 +196,9 @@ def _solve_parts(
         if changed:
             state.character[character, PRIMAL] = _fitted_tree(characters, phylogeny, state, character)
         dual, primal = dual + state.character[character, DUAL], primal + state.character[character, PRIMAL]
-        state.character[character, STALE] = 0
+        state.character[character, STALE] = FRESH
     for chain in chains:
-        state.chain[chain, STALE] = 0
+        state.chain[chain, STALE] = FRESH
     return dual, primal, disputed
 
 
@@ -203,9 +211,9 @@ def _descend(
         chains = problem.chains[problem.first_chain[component] : problem.first_chain[component + 1]]
         own = problem.characters[problem.first_character[component] : problem.first_character[component + 1]]
         for chain in chains:
-            state.chain[chain, STALE] = 1
+            state.chain[chain, STALE] = MOVED
         for character in own:
-            state.character[character, STALE] = 2
+            state.character[character, STALE] = NEW
             for leaf in range(characters.first_leaf[character], characters.first_leaf[character + 1]):
                 state.disputes[leaf] = 0
         best, bound, scale, stalled, iteration = state.bounds[component, BEST], np.inf, FIRST_STEP, 0, 0
@@ -228,9 +236,9 @@ def _descend(
                 for leaf in range(characters.first_leaf[character], characters.first_leaf[character + 1]):
                     excess = state.on_path[leaf] - state.on_tree[leaf]
                     if excess != 0:
-                        state.multiplier[leaf] -= excess * scale * min(dual - best, 1e3) / disputed
+                        state.multiplier[leaf] -= excess * scale * min(dual - best, WIDEST_GAP) / disputed
                         state.disputes[leaf] += iteration
-                        state.character[character, STALE] = state.chain[problem.chain_of_leaf[leaf], STALE] = 1
+                        state.character[character, STALE] = state.chain[problem.chain_of_leaf[leaf], STALE] = MOVED
         state.bounds[component, BEST], state.bounds[component, BOUND], state.bounds[component, STEPS] = (
             best,
             bound,

@@ -6,7 +6,7 @@ import numpy as np
 
 from cgp_mpi.core.dna import BASE_BITS, UNKNOWN, GeneticCode, reverse_complement
 from cgp_mpi.core.intervals import merge_intervals, overlapping_pairs
-from cgp_mpi.core.region import PADDING, SEGMENT, Alignment, Region
+from cgp_mpi.core.region import MAX_FLANK, PADDING, SEGMENT, Alignment, Region
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
 from cgp_mpi.synteny.blocks import row_ends
 from cgp_mpi.synteny.index import AlignmentIndex
@@ -15,7 +15,6 @@ from cgp_mpi.synteny.order import order_blocks
 from cgp_mpi.synteny.plan import RegionPlan
 
 SIGNAL_CONTEXT = 200  # bases that a flank reaches beyond the end of any open frame
-MAX_FLANK = 200_000  # bases
 FLANK_GROWTH = 4
 
 

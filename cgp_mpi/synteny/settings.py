@@ -13,7 +13,7 @@ class SyntenySettings:
     region_size_per_genome: int = tunable(
         30_000, "bases", "With many aligned genomes, a region may own this much for each.", 0, 1_000_000
     )
-    segment_size: int = tunable(250_000, "bases", "The most that one segment owns.", 1000, 10_000_000)
+    segment_size: int = tunable(250_000, "bases", "The most that one segment owns.", 1000, 500_000)
     flank_size: int = tunable(2000, "bases", "Least context read on each side of a segment.", 300, 100_000)
 
     def largest_region(self, aligned_genomes: int) -> int:

@@ -1,5 +1,7 @@
 """Self-training: a model's own confident genes as examples, and how well a model fits them."""
 
+from statistics import fmean
+
 import numpy as np
 
 from cgp_mpi.core.dna import MASKED
@@ -12,16 +14,17 @@ from cgp_mpi.prediction.genes import decode_genes
 from cgp_mpi.prediction.region import predict_region
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.training.counting import Counts, add_counts
-from cgp_mpi.training.examples import ContigGenes, Example, label_piece
+from cgp_mpi.training.examples import ContigGenes, Example, intron_lengths, label_piece
 from cgp_mpi.training.tables import estimate_content
 
 SHORTEST_CDS = 300  # bases: shorter genes are too often chance
 LEAST_POSTERIOR = 0.3  # mean over the gene's exons, the alignment's scores included
+FEWEST_INTRONS = 100
 MOST_MASKED = 0.3  # share of the CDS: transposons must not set the codon usage
 
 
 def predicted_example(region: Region, predictor: Predictor) -> Example:
-    """What a region's one segment owns, with its confident genes. The other genes are unknown sequence."""
+    """What a region's one segment owns, with its confident genes. Other genes are unknown, or if masked intergenic."""
     (segment,) = region.segments
     tables = predict_region(region, predictor).tables
     transcripts = [gene.transcripts[0] for gene in decode_genes(tables, [""] * (segment["contig"] + 1), predictor)]
@@ -33,7 +36,9 @@ def predicted_example(region: Region, predictor: Predictor) -> Example:
     genes, unknown = [], []
     for each in transcripts:
         masked = sum(np.count_nonzero(region.sequence[low + shift : high + shift] & MASKED) for low, high in each.cds)
-        if _is_confident(each) and masked <= MOST_MASKED * each.cds_length:
+        if masked > MOST_MASKED * each.cds_length:
+            continue
+        if _is_confident(each):
             genes.append([exons_of_cds(each.cds, each.strand < 0, each.has_start, each.has_stop, each.phase)])
         else:
             unknown.append((each.cds[0][0], each.cds[-1][1]))
@@ -48,7 +53,7 @@ def sequence_likelihood(content: Content, counts: Counts) -> float:
 
 
 def adaptation_gain(content: Content, folds: list[Counts]) -> float:
-    """Nats per coding base by which tables from the other folds explain each fold's genes better than `content` does."""
+    """Nats per coding base by which tables from the other folds explain each fold's genes better than `content`."""
     gain = 0.0
     for number, fold in enumerate(folds):
         adapted = estimate_content(add_counts(folds[:number] + folds[number + 1 :]), content.gc_bounds)
@@ -61,9 +66,15 @@ def adaptation_gain(content: Content, folds: list[Counts]) -> float:
     return float(gain / max(1, add_counts(folds).content[..., :INTRON].sum()))
 
 
+def median_intron(examples: list[Example]) -> int | None:
+    """In bases, if there are enough introns to tell."""
+    lengths = intron_lengths(examples)
+    return int(np.median(lengths)) if len(lengths) >= FEWEST_INTRONS else None
+
+
 def _coding_odds(content: Content, counts: Counts) -> float:
     return float(np.sum(counts.content[..., :INTRON] * (content.table[..., :INTRON] / CONTENT_SCALE)))
 
 
 def _is_confident(transcript: Transcript) -> bool:
-    return transcript.cds_length >= SHORTEST_CDS and np.mean(transcript.cds_posteriors) >= LEAST_POSTERIOR
+    return transcript.cds_length >= SHORTEST_CDS and fmean(transcript.cds_posteriors) >= LEAST_POSTERIOR

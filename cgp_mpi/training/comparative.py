@@ -8,7 +8,7 @@ from cgp_mpi.crf.candidates import likely_exons, score_exons
 from cgp_mpi.crf.exons import distinct_exons, possible_exons
 from cgp_mpi.crf.network import Network
 from cgp_mpi.crf.strand import read_strands
-from cgp_mpi.prediction.candidates import tuple_features
+from cgp_mpi.prediction.candidates import region_tracks, tuple_features
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.training.descent import Lesson, Recipe, fit_crf
 from cgp_mpi.training.examples import Example
@@ -16,7 +16,7 @@ from cgp_mpi.training.scaling import average_networks, standardise
 
 MEMBERS = 2
 RECIPE = Recipe(
-    units=(16,), epochs=4, rate=0.005, decay=(0.3,), dropout=0.1, batch=100, reward=2.0, margin=0.0, intron_features=0
+    units=(16,), epochs=6, rate=0.005, decay=(0.3,), dropout=0.1, batch=100, reward=2.0, margin=0.0, intron_features=0
 )
 
 
@@ -35,7 +35,7 @@ def subset_lessons(region: Region, example: Example, predictor: Predictor, subse
     lessons = []
     for subset in subsets:
         smaller = region._replace(alignment=only_genomes(region.alignment, subset))
-        features, rows = tuple_features(smaller, predictor, scored.exons)
+        features, rows = tuple_features(smaller, region_tracks(smaller, predictor), predictor, scored.exons)
         lessons.append(
             Lesson(scored, graph, agreement, [features], rows[:, None], example, introns._replace(per_base=np.ones(1)))
         )

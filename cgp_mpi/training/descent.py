@@ -1,8 +1,9 @@
 """Maximum conditional likelihood of the CRF, by stochastic gradient ascent.
 
 Annotations have errors, so the known genes are not forced. A lesson's likelihood is the weight of all
-paths with a reward for agreeing with them, over their weight with a small penalty for it, the margin. Its gradient for an item is the
-difference between the item's expected counts in the two, and no wrong gene can pull without limit.
+paths with a reward for agreeing with them, over their weight with a penalty for it, the margin. Its
+gradient for an item is the difference between the item's expected counts in the two, so no wrong gene
+can pull without limit.
 """
 
 from typing import NamedTuple

@@ -8,7 +8,7 @@ import numpy as np
 
 from cgp_mpi.core.dna import BASE_BITS, decode, reverse_complement
 from cgp_mpi.core.genes import Span, Transcript
-from cgp_mpi.crf.exons import EXON, distinct_exons, exon_keys, exon_lengths, exons_of_cds
+from cgp_mpi.crf.exons import EXON, distinct_exons, exon_keys, exon_lengths, exons_of_cds, moved
 from cgp_mpi.crf.parameters import MIN_EXON, MIN_INTRON
 from cgp_mpi.crf.strand import Piece
 from cgp_mpi.training.spans import Spans
@@ -34,6 +34,11 @@ class Example(NamedTuple):
     def extents(self) -> Spans:
         return Spans.merge(_extent(gene) for gene in self.genes)
 
+    def moved(self, shift: int) -> "Example":
+        piece = Piece(self.piece.sequence, self.piece.offset + shift, self.piece.stretches + shift)
+        genes = [[moved(isoform, shift) for isoform in gene] for gene in self.genes]
+        return Example(piece, genes, self.unknown.shifted(shift))
+
     def agreement(self, exons: np.ndarray) -> np.ndarray:
         """For each candidate: 1 if it is known, -1 if it is known to be wrong, and otherwise 0."""
         start, end, keys = exons["start"], exons["end"], exon_keys(exons)
@@ -53,6 +58,12 @@ class ContigGenes(NamedTuple):
     @staticmethod
     def of(genes: list[Isoforms], unknown: list[Span]) -> "ContigGenes":
         return ContigGenes(genes, np.array([_extent(gene) for gene in genes]).reshape(-1, 2), Spans.merge(unknown))
+
+
+def intron_lengths(examples: list[Example]) -> np.ndarray:
+    """Of each gene's longest isoform."""
+    longest = [gene[0] for example in examples for gene in example.genes]
+    return np.concatenate([np.empty(0, np.int64), *(each["start"][1:] - each["end"][:-1] for each in longest)])
 
 
 def organise_genes(

@@ -4,14 +4,15 @@ Whatever is fitted on top of an estimate sees that estimate only on examples tha
 """
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.candidates import likely_exons
 from cgp_mpi.crf.decoding import Biases
 from cgp_mpi.crf.parameters import GeneModel, IntronWeights, Pruning, Refinement, WordOdds
@@ -28,8 +29,6 @@ from cgp_mpi.training.validation import HeldOut, calibrate, choose_biases, hold_
 
 logger = logging.getLogger(__name__)
 
-Run = Callable[[Callable[[Any], Any], Sequence[Any], str], list[Any]]  # maps a function over tasks, in order
-
 FOLDS = 4  # each is held out from one set of tables, and from one member of each network
 GC_CLASSES = 4
 COUNTED_TOGETHER = 30  # examples
@@ -42,7 +41,7 @@ LINEAR = Recipe(
 )
 NETWORKS = Recipe(
     units=(32,) * 5,
-    epochs=12,
+    epochs=20,
     rate=0.004,
     decay=(1.0, 1.0, 1.0, 1.0, 0.1),
     dropout=0.2,
@@ -59,12 +58,17 @@ class Learned(NamedTuple):
     accuracy: Accuracy  # of single members on their held-out folds, each genome alone
 
 
-def count_folds(examples: list[Example], run: Run) -> tuple[np.ndarray, list[Counts]]:
+def count_folds(examples: list[Example], run: RunTasks) -> tuple[np.ndarray, list[Counts]]:
     """The bounds of the GC classes, and the word counts of each fold."""
     gc = np.concatenate(run(gc_around_exons, examples, "Measuring GC content"))
     bounds = np.quantile(gc, np.arange(1, GC_CLASSES) / GC_CLASSES)
     counts = run(partial(count_words, bounds), examples, "Counting words")
     return bounds, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)]
+
+
+def count_repeats(examples: list[Example], run: RunTasks) -> np.ndarray:
+    shares = [examples[first : first + COUNTED_TOGETHER] for first in range(0, len(examples), COUNTED_TOGETHER)]
+    return estimate_repeats(np.sum(run(count_long_words, shares, "Counting repeats"), axis=0))
 
 
 def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts, doubt: bool = False) -> GeneModel:
@@ -74,12 +78,11 @@ def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts
     )
 
 
-def learn_genes(examples: list[Example], code: GeneticCode, shortest: int, seed: int, run: Run) -> Learned:
+def learn_genes(examples: list[Example], code: GeneticCode, shortest: int, seed: int, run: RunTasks) -> Learned:
     """`examples` are in random order, and at least FOLDS. `shortest` is the minimum CDS length."""
     bounds, counts = count_folds(examples, run)
     model = generative_model(examples, bounds, add_counts(counts))
-    shares = [examples[first : first + COUNTED_TOGETHER] for first in range(0, len(examples), COUNTED_TOGETHER)]
-    repeats = estimate_repeats(np.sum(run(count_long_words, shares, "Counting repeats"), axis=0))
+    repeats = count_repeats(examples, run)
     others = [add_counts(counts[:fold] + counts[fold + 1 :]) for fold in range(FOLDS)]
     tables = [(estimate_content(each, bounds), estimate_motifs(each), estimate_zones(each)) for each in others]
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cgp_mpi.crf.exons import exon_kinds, exon_lengths
+from cgp_mpi.crf.exons import EXON, exon_kinds, exon_lengths
 from cgp_mpi.crf.parameters import INITIAL, INTERNAL, MIN_INTRON, SINGLE, TERMINAL, ExonWeights, IntronWeights
-from cgp_mpi.training.examples import Example
+from cgp_mpi.training.examples import Example, intron_lengths
 
 LONGEST_EXON = 3000  # bases with a score of their own
 EXPLICIT_SHARE = 0.9  # of introns, that get a length score of their own
@@ -17,12 +17,11 @@ MASKED_BASE = -0.04  # nats
 def estimate_lengths(examples: list[Example], doubt: bool) -> tuple[ExonWeights, IntronWeights]:
     """With `doubt`, intron lengths that the examples lack stay likely: another species' model may have missed them."""
     transcripts = [gene[0] for example in examples for gene in example.genes]
-    exons = np.concatenate(transcripts)
-    introns = np.concatenate([each["start"][1:] - each["end"][:-1] for each in transcripts])
+    exons, introns = np.concatenate([np.empty(0, EXON), *transcripts]), intron_lengths(examples)
     if doubt:
         introns = np.append(introns, np.geomspace(*DOUBTED_RANGE, int(DOUBTED_SHARE * len(introns)) + 20).astype(int))
     sequence = sum(int(np.diff(each.piece.stretches).sum()) - each.unknown.bases for each in examples)
-    intergenic = max(sequence - sum(each.extents.bases for each in examples), 300 * len(transcripts))
+    intergenic = max(sequence - sum(each.extents.bases for each in examples), 300 * len(transcripts), 1000)
 
     kinds = exon_kinds(exons)
     seen = np.bincount(kinds, minlength=4) + 1.0
