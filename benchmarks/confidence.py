@@ -15,22 +15,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import yaml
 
-from cgp_mpi.config.load import load_config
+from benchmarks.pages import renew, table
+from benchmarks.sets import DataSet, predict, unknown_stretches
 from cgp_mpi.core.genes import Gene, Span, Transcript
 from cgp_mpi.core.spans import clip_spans, merge_spans
 from cgp_mpi.evaluation.accuracy import Accuracy, Reference
 from cgp_mpi.formats.annotation import read_annotation
 from cgp_mpi.formats.bed import read_bed
-from cgp_mpi.parallel.pool import SerialPool
-from cgp_mpi.pipeline.annotate import annotate
 from cgp_mpi.prediction.settings import PRESETS
 from cgp_mpi.results.reader import Results
 
 BIN_BORDERS = (0, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 1)  # those of the AUGUSTUS paper
 KINDS = ("exons", "introns", "transcripts", "genes")
-MARKER = "<!-- The rest is generated: python -m benchmarks.confidence DATA --page docs/confidence.md -->\n"
 
 
 class Case(NamedTuple):
@@ -38,13 +35,12 @@ class Case(NamedTuple):
     genome: str  # the one that is judged
     model: str
     evidence: str = ""
-    alignment: str = ""
 
 
 SPECIES = {"human": Case("human", "hg19", "human"), "fly": Case("fly", "dm3", "fly")}
 INFORMED = {  # for calibration only
-    "fly with RNA-Seq": Case("flyhints", "dm3", "fly", evidence="evidence/dm3.hints.gff"),
-    "human among 8 vertebrates": Case("vert8", "hg38", "human", alignment="alignment.maf"),
+    "fly with RNA-Seq": Case("flyhints", "dm3", "fly", evidence="hints.gff"),
+    "human among 8 vertebrates": Case("vert8", "hg38", "human"),
 }
 
 
@@ -65,27 +61,17 @@ class Outcome(NamedTuple):
     bins: dict[str, Bins]  # by kind
 
 
-def predict(data: Path, case: Case, preset: str) -> list[Gene]:
-    inputs = data.resolve() / case.folder
-    entries: dict[str, object] = {"genomes": str(inputs / "genomes"), "model": case.model, "alternatives": preset}
-    if case.evidence:
-        entries["evidence"] = {case.genome: str(inputs / case.evidence)}
-    if case.alignment:
-        entries["alignment"] = str(inputs / case.alignment)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "config.yaml"
-        path.write_text(yaml.safe_dump(entries))
-        config = load_config(path)
-        annotate(config, SerialPool())
-        with Results(config.output) as results:
-            return results.genes(case.genome)
+def predict_genes(data: DataSet, case: Case, preset: str) -> list[Gene]:
+    config = data.config(case.model, evidence=case.evidence) | {"alternatives": preset}
+    with tempfile.TemporaryDirectory() as folder, Results(predict(config, Path(folder))) as results:
+        return results.genes(case.genome)
 
 
 def run_case(data: Path, case: Case, presets: Iterable[str]) -> dict[str, Outcome]:
-    folder = data / case.folder / "truth"
-    truth = read_annotation(folder / f"{case.genome}.gtf").transcripts
-    unknown = read_bed(folder / f"{case.genome}.ignore.bed")
-    return {preset: judge(predict(data, case, preset), truth, unknown) for preset in presets}
+    inputs = DataSet(data.resolve() / case.folder)
+    genes = inputs.known_genes()[case.genome]
+    truth, unknown = read_annotation(genes).transcripts, read_bed(unknown_stretches(genes))
+    return {preset: judge(predict_genes(inputs, case, preset), truth, unknown) for preset in presets}
 
 
 def judge(genes: list[Gene], truth: list[Transcript], unknown: dict[str, list[Span]]) -> Outcome:
@@ -129,11 +115,6 @@ def bin_verdicts(verdicts: list[tuple[float, bool]]) -> Bins:
     posterior, right = np.transpose(verdicts)
     number = np.searchsorted(BIN_BORDERS[1:-1], posterior)
     return Bins(*(np.bincount(number, weights, len(BIN_BORDERS) - 1) for weights in (None, right, posterior)))
-
-
-def table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def exon_table(outcomes: dict[str, dict[str, Outcome]]) -> str:
@@ -191,7 +172,7 @@ def main() -> None:
     tables = measure(args.data)
     print(tables)
     if args.page:
-        args.page.write_text(f"{args.page.read_text('utf-8').partition(MARKER)[0]}{MARKER}\n{tables}\n", "utf-8")
+        renew(args.page, "confidence", tables)
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
 def read_fasta(path):
     records = (record.partition("\n") for record in path.read_text()[1:].split("\n>"))
-    return {header.split()[0]: bases.replace("\n", "").upper() for header, _, bases in records}
+    return {header.split()[0]: bases.replace("\n", "") for header, _, bases in records}
 
 
 def read_gtf(path):
@@ -98,7 +98,7 @@ def map_bases(maf, source, transcripts):
 
 
 def spell(sequence, spans, strand):
-    letters = "".join(sequence[start:end] for start, end in spans)
+    letters = "".join(sequence[start:end] for start, end in spans).upper()
     return letters if strand == "+" else letters[::-1].translate(COMPLEMENT)
 
 
