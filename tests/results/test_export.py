@@ -221,3 +221,10 @@ def test_bad_filters_are_refused_before_anything_is_written(sample, tmp_path, ca
 def test_exporting_does_not_import_numba(sample, tmp_path):
     script = "import sys; from cgp_mpi.cli.export import main; assert main() == 0 and 'numba' not in sys.modules"
     run_program(sys.executable, "-c", script, sample.path, "-o", tmp_path, "--all")
+
+
+@pytest.mark.parametrize("output", ["notes.txt", "notes.txt/out"])
+def test_a_file_in_the_place_of_the_folder_is_refused(sample, tmp_path, capsys, output):
+    (tmp_path / "notes.txt").write_text("kept")
+    assert main([str(sample.path), "-o", str(tmp_path / output)]) == 2
+    assert "a file is in the way" in capsys.readouterr().err

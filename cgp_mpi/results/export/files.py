@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
+from cgp_mpi.core.errors import InputError
 from cgp_mpi.results.export.fasta import format_fasta
 from cgp_mpi.results.export.gff3 import format_gff3, write_indexed
 from cgp_mpi.results.export.gtf import format_gtf
@@ -20,6 +21,8 @@ def export(results: Results, folder: Path, selection: Selection, extras: Collect
 
     Files appear in `folder` only once all of them are whole. Returns their paths.
     """
+    if any(each.is_file() for each in (folder, *folder.parents)):
+        raise InputError(f"{folder}: a file is in the way of this folder; choose another")
     gene_sets = select(results, selection)
     stems = dict(zip(results.genomes, safe_names(results.genomes, r"[/\x00-\x1f]"), strict=True))
     folder.mkdir(parents=True, exist_ok=True)
