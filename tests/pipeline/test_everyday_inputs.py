@@ -12,7 +12,7 @@ from Bio.Seq import Seq
 
 from cgp_mpi.results.reader import Results
 from tests.evidence.samples import gff_line
-from tests.launchers import execute
+from tests.launchers import execute, mpich
 from tests.results.sample import run_program
 from tests.simulate import simulate_clade
 
@@ -122,3 +122,39 @@ def test_genes_of_a_broken_assembly_are_well_formed_in_any_genetic_code(clade, t
         assert "N" * 100 not in contigs[each.contig][each.cds[0][0] : each.cds[-1][1]]
     execute("h5-to-gff", tmp_path / "results.h5", "-o", tmp_path, check=True)
     assert not run_program("gt", "gff3validator", tmp_path / "genome.gff3").stderr
+
+
+def test_scraps_too_short_for_a_gene_are_not_sampled_one_by_one_to_adapt_the_model(clade, tmp_path):
+    (bases,) = clade.sequences[clade.names[0]].values()
+    scraps = {f"c{start}": bases[start : start + 300] for start in range(0, 40_000, 100)}
+    annotate(write_config(tmp_path, genomes=write_genome(tmp_path, scraps)))
+    with Results(tmp_path / "results.h5") as results:
+        assert len(results.column("tasks", "seconds")) < len(scraps) / 10
+
+
+def test_evidence_annotations_isoforms_and_advice_together_give_the_same_files_on_two_ranks(clade, tmp_path):
+    source, judged, expressed = clade.names
+    introns = [(each.contig, span) for each in clade.transcripts[expressed] for span in each.introns]
+    hints = "".join(gff_line("intron", *span, "src=E;mult=9", contig=contig) for contig, span in introns)
+    (tmp_path / "hints.gff").write_text(hints)
+    config = write_config(
+        tmp_path,
+        genomes=str(clade.folder / "*.fa"),
+        alignment=str(clade.alignment),
+        evidence={expressed: "hints.gff"},
+        annotations={source: str(clade.annotations[source])},
+        advise={judged: str(clade.annotations[judged])},
+        alternatives="medium",
+        settings={"region_size": 40_000, "region_size_per_genome": 0},
+    )
+    exports = []
+    for ranks in (1, 2):
+        results, folder = tmp_path / f"{ranks}.h5", tmp_path / str(ranks)
+        execute(*mpich(ranks), "cgp-mpi", config, "--output", results, check=True)
+        execute("h5-to-gff", results, "-o", folder, "--all", check=True)
+        exports.append({path.name: path.read_bytes() for path in folder.iterdir()})
+    assert exports[0] == exports[1]
+    with Results(results) as opened:
+        for name in clade.names:
+            found = structures(each for gene in opened.genes(name) for each in gene.transcripts)
+            assert all(each in found for each in structures(clade.transcripts[name]))
