@@ -12,8 +12,9 @@ from cgp_mpi.crf.strand import make_piece
 from cgp_mpi.pipeline.evidence import fetch_within
 from cgp_mpi.pipeline.inputs import Inputs
 from cgp_mpi.training.examples import ContigGenes, Example, label_piece, organise_genes
+from cgp_mpi.training.genes import FOLDS
 
-GENES_PER_WINDOW = 12
+GENES_PER_WINDOW = 12  # but fewer, if the genes would not fill a window for each fold
 WINDOW_RANGE = (5_000, 400_000)  # bases
 MOST_BASES = 120_000_000  # training reads a sample of windows with no more bases and no more genes than this
 MOST_GENES = 6_000
@@ -52,7 +53,7 @@ def annotated_windows(inputs: Inputs, seed: int, most_genes: int = MOST_GENES) -
     ]
     bases = sum(length - genes.unknown.within(0, length).bases for *_, genes, length in contigs)
     gene_count = sum(len(genes.genes) for *_, genes, _ in contigs)
-    size = int(np.clip(GENES_PER_WINDOW * bases / max(gene_count, 1), *WINDOW_RANGE))
+    size = int(np.clip(GENES_PER_WINDOW * bases / max(gene_count, GENES_PER_WINDOW * FOLDS), *WINDOW_RANGE))
     places = [
         (genome, number, genes, span) for genome, number, genes, length in contigs for span in cut_windows(length, size)
     ]

@@ -34,7 +34,8 @@ def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough:
     if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
         return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())))
     if inputs.annotations:
-        logger.info(f"{genes:,} trusted genes are too few to train on; that takes {enough}")
+        need = f"{enough}, spread over {FOLDS} stretches of the genome"
+        logger.info(f"{genes:,} trusted genes are too few to train on; that takes {need}")
     model, examples, name = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed)
     if not examples:
         return model

@@ -158,3 +158,10 @@ def test_evidence_annotations_isoforms_and_advice_together_give_the_same_files_o
         for name in clade.names:
             found = structures(each for gene in opened.genes(name) for each in gene.transcripts)
             assert all(each in found for each in structures(clade.transcripts[name]))
+
+
+def test_two_dozen_genes_on_one_contig_are_enough_for_train(clade, tmp_path):
+    name = clade.names[0]
+    keys = {"genomes": {name: str(clade.fastas[name])}, "annotations": {name: str(clade.annotations[name])}}
+    log = execute("cgp-mpi", "train", write_config(tmp_path, **keys), "-o", tmp_path / "model.h5", check=True).stderr
+    assert "Held-out accuracy" in log
