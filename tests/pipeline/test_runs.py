@@ -29,7 +29,9 @@ def add_setting(config):
 def mask_a_genome(config):
     """A change that keeps the file's size."""
     fasta = sorted(config.parent.rglob("*.fa"))[0]
-    fasta.write_text(re.sub(r"(?m)^[^>].*", lambda line: line[0].swapcase(), fasta.read_text()))
+    text = fasta.read_text()
+    half = len(text) // 2
+    fasta.write_text(text[:half] + text[half:].lower())
 
 
 @pytest.mark.parametrize(("launcher", "ranks"), [(mpich, 4), (open_mpi, 2)])
