@@ -1,6 +1,6 @@
 """Compare default, advised and random-set StringTie, and optionally rebuild the shipped advisor set.
 
-python benchmarks/advise_stringtie.py SETS [--ship]
+usage: python -m benchmarks.advise_stringtie DATA [--ship]
 """
 
 import argparse
@@ -65,7 +65,7 @@ def print_table(rows: dict[str, list[float]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sets", type=Path, help="the folder of benchmark sets")
+    parser.add_argument("sets", type=Path, metavar="DATA", help="the folder of benchmark sets")
     parser.add_argument("--ship", action="store_true", help="also rewrite the shipped advisor set")
     args = parser.parse_args()
     tool, samples = load_tool("stringtie"), short_reads(args.sets)

@@ -156,12 +156,12 @@ def check(case: str, bench: Bench, folder: Path) -> dict:
 
 
 def train(name: str, bench: Bench, folder: Path) -> dict:
-    config = save_config(bench.set(name).training_config("auto", "annotations"), folder)
+    config = save_config(bench.set(name).config_with_genes("auto", "annotations"), folder)
     return run_repeatedly(folder, "cgp-mpi", "train", config, "-o", "model.h5", "--force")._asdict()
 
 
 def advise(case: str, bench: Bench, folder: Path) -> dict:
-    config = save_config(bench.set(case).training_config(CASES[case].model, "advise"), folder)
+    config = save_config(bench.set(case).config_with_genes(CASES[case].model, "advise"), folder)
     return run_repeatedly(folder, "cgp-mpi", "advise", config, "-o", "advised.yaml", "--force")._asdict()
 
 

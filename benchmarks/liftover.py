@@ -1,6 +1,6 @@
 """How many trusted genes that are aligned and intact in another genome come out there as that same gene.
 
-    python benchmarks/liftover.py DATA WORK --source GENOME --model MODEL
+usage: python -m benchmarks.liftover DATA WORK --source GENOME --model MODEL
 
 DATA has genomes/*.fa, alignment.maf[.gz] and train/GENOME.gtf (CDS lines, stop codon included). The
 expected genes are worked out here, base by base from the MAF's text, with no code of cgp-mpi. A

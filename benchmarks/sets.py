@@ -47,10 +47,10 @@ class DataSet(NamedTuple):
             config["evidence"] = {name: paths for name, paths in files.items() if paths}
         return config
 
-    def training_config(self, model: object, key: str) -> dict:
-        """A run with the training genes under `key`, and on their own sequence where the set has that."""
-        genes = self.known_genes("train")
-        own = {path.stem: path for path in self.folder.glob("train/*.fa")}
+    def config_with_genes(self, model: object, key: str, part: str = "train") -> dict:
+        """A run with the genes of `part` under `key`, and on their own sequence where the set has that."""
+        genes = self.known_genes(part)
+        own = {path.stem: path for path in self.folder.glob(f"{part}/*.fa")}
         unknown = {name: unknown_stretches(path) for name, path in genes.items()}
         return self.config(model) | {"genomes": own or self.fastas, key: genes, "training_exclude": unknown}
 
@@ -63,9 +63,9 @@ def unknown_stretches(genes: Path) -> Path:
     return genes.with_suffix(".ignore.bed")
 
 
-def save_config(config: dict, folder: Path) -> Path:
+def save_config(config: dict, folder: Path, name: str = "config") -> Path:
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / "config.yaml"
+    path = folder / f"{name}.yaml"
     path.write_text(json.dumps(config, default=str, indent=1))
     return path
 
