@@ -15,7 +15,14 @@ from cgp_mpi.pipeline.examples import MOST_BASES, cut_windows
 from cgp_mpi.pipeline.inputs import Inputs
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.synteny.plan import OWNED, RegionPlan
-from cgp_mpi.training.adaptation import adaptation_gain, median_intron, predicted_example, sequence_likelihood
+from cgp_mpi.training.adaptation import (
+    adaptation_gain,
+    coding_share,
+    median_intron,
+    predicted_example,
+    retained_share,
+    sequence_likelihood,
+)
 from cgp_mpi.training.counting import add_counts, count_words
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.genes import FOLDS, count_folds, generative_model, learn_genes
@@ -32,7 +39,9 @@ SAMPLED_GENOMES = 3  # the most contiguous ones; further orthologs would teach l
 TRIAL_BASES = 1_000_000  # on which the starting models are compared
 FEWEST_GENES = 100  # in one genome: with less, tables are too noisy to beat a shipped model
 ROUND_GENES, FINAL_GENES = 1_000, 3_000  # sampled for each round of counting, and for the networks
-ROUNDS = 4
+DOUBTS = (5.0, 1.0, 0.3, 0.1, 0.03, 0.03, 0.03, 0.03)  # for each round; see `estimate_lengths`
+SETTLED = 0.97  # share of a round's exons that the next one keeps
+COMPACT = 0.025  # share of the unmasked bases that the first confident genes cover with their CDS
 # A shipped model's networks beat self-training unless the genomes are as far from it as one of these.
 FOREIGN_GAIN = 0.025  # nats per coding base; from one shipped species to another it is 0.04 to 0.06
 FOREIGN_INTRONS = 3.0  # ratio of median lengths
@@ -99,14 +108,24 @@ def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_le
 def _self_train(
     model: Model, examples: list[Example], sampler: Sampler, repeats: RepeatFilter
 ) -> tuple[Model, list[Example]]:
-    """Count and predict in turn, then fit the whole model to the last round's genes."""
-    for number in range(1, ROUNDS + 1):
+    """Count and predict in turn until little changes, then fit the whole model to the last round's genes.
+
+    Where genes are sparse, chance ones would feed on each other from round to round, so there is only one.
+    """
+    is_compact = coding_share(examples) >= COMPACT
+    if not is_compact:
+        logger.warning("Genes are sparse here, so this model will be rough; give it an annotation if you can")
+    settled = not is_compact
+    for number, doubt in enumerate(DOUBTS if is_compact else [0.0], 1):
         bounds, folds = count_folds(examples, sampler.pool.map)
-        model = model._replace(genes=generative_model(examples, bounds, add_counts(folds), doubt=True), biases=Biases())
-        bases = _bases_for(FINAL_GENES if number == ROUNDS else ROUND_GENES, examples)
-        examples = repeats.apply(
-            sampler.examples(model, bases, f"Adapting, round {number} of {ROUNDS}"), sampler.pool.map
+        model = model._replace(genes=generative_model(examples, bounds, add_counts(folds), doubt), biases=Biases())
+        is_last = settled or number == len(DOUBTS)
+        found = sampler.examples(
+            model, _bases_for(FINAL_GENES if is_last else ROUND_GENES, examples), f"Adapting, round {number}"
         )
+        settled, examples = retained_share(examples, found) >= SETTLED, repeats.apply(found, sampler.pool.map)
+        if is_last:
+            break
     learned = learn_genes(
         examples, sampler.inputs.code, sampler.settings.min_cds_length, sampler.seed, sampler.pool.map
     )

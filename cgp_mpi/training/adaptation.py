@@ -4,10 +4,10 @@ from statistics import fmean
 
 import numpy as np
 
-from cgp_mpi.core.dna import MASKED
+from cgp_mpi.core.dna import MASKED, UNKNOWN
 from cgp_mpi.core.genes import Transcript
 from cgp_mpi.core.region import Region
-from cgp_mpi.crf.exons import exons_of_cds
+from cgp_mpi.crf.exons import exon_keys, exon_lengths, exons_of_cds
 from cgp_mpi.crf.parameters import CONTENT_SCALE, Content
 from cgp_mpi.crf.strand import INTRON, make_piece
 from cgp_mpi.prediction.genes import decode_genes
@@ -64,6 +64,18 @@ def adaptation_gain(content: Content, folds: list[Counts]) -> float:
             + np.sum(coding * (adapted.background - content.background))
         )
     return float(gain / max(1, add_counts(folds).content[..., :INTRON].sum()))
+
+
+def retained_share(before: list[Example], after: list[Example]) -> float:
+    """Of the exons of one round, the share that the next has too, on the windows that both predicted."""
+    kept = [np.isin(exon_keys(old.exons), exon_keys(new.exons)) for old, new in zip(before, after, strict=False)]
+    return float(np.concatenate([*kept, [False]]).mean())
+
+
+def coding_share(examples: list[Example]) -> float:
+    """Of the known, unmasked bases."""
+    unmasked = sum(np.count_nonzero(each.piece.sequence < UNKNOWN) for each in examples)
+    return sum(int(exon_lengths(each.exons).sum()) for each in examples) / max(int(unmasked), 1)
 
 
 def median_intron(examples: list[Example]) -> int | None:

@@ -71,7 +71,7 @@ def count_repeats(examples: list[Example], run: RunTasks) -> np.ndarray:
     return estimate_repeats(np.sum(run(count_long_words, shares, "Counting repeats"), axis=0))
 
 
-def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts, doubt: bool = False) -> GeneModel:
+def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts, doubt: float = 0.0) -> GeneModel:
     """Tables, lengths and rates as they are counted, with standard weights."""
     return GeneModel(
         estimate_content(counts, bounds), estimate_motifs(counts), *estimate_lengths(examples, doubt), Pruning(), None

@@ -9,27 +9,33 @@ from cgp_mpi.training.examples import Example, intron_lengths
 LONGEST_EXON = 3000  # bases with a score of their own
 EXPLICIT_SHARE = 0.9  # of introns, that get a length score of their own
 EXPLICIT_RANGE = (300, 8000)  # bases
-DOUBTED_RANGE, DOUBTED_SHARE = (MIN_INTRON, 2000), 0.1  # bases; of all introns
+# In bases. A third of the vague genes have one exon, and the others three.
+VAGUE_EXONS, VAGUE_SINGLE_EXONS, VAGUE_INTRONS, VAGUE_INTERGENIC = (30, 2000), (300, 4000), (30, 600), 1500
 CODING_WEIGHT = 0.4  # Markov chains overstate what they know
 MASKED_BASE = -0.04  # nats
 
 
-def estimate_lengths(examples: list[Example], doubt: bool) -> tuple[ExonWeights, IntronWeights]:
-    """With `doubt`, intron lengths that the examples lack stay likely: another species' model may have missed them."""
+def estimate_lengths(examples: list[Example], doubt: float) -> tuple[ExonWeights, IntronWeights]:
+    """For each gene of the examples, `doubt` genes of a vague compact genome are counted too.
+
+    That lets self-training find gene shapes which another species' model missed.
+    """
     transcripts = [gene[0] for example in examples for gene in example.genes]
-    exons, introns = np.concatenate([np.empty(0, EXON), *transcripts]), intron_lengths(examples)
-    if doubt:
-        introns = np.append(introns, np.geomspace(*DOUBTED_RANGE, int(DOUBTED_SHARE * len(introns)) + 20).astype(int))
+    exons, vague = np.concatenate([np.empty(0, EXON), *transcripts]), int(doubt * len(transcripts) / 3)
+    kinds = np.append(exon_kinds(exons), np.repeat([INTERNAL, TERMINAL, INITIAL, SINGLE], [2 * vague] * 3 + [vague]))
+    spliced = np.tile(np.geomspace(*VAGUE_EXONS, 2 * vague), 3)
+    lengths = np.concatenate([exon_lengths(exons), spliced, np.geomspace(*VAGUE_SINGLE_EXONS, vague)])
+    introns = np.append(intron_lengths(examples), np.geomspace(*VAGUE_INTRONS, 4 * vague))
     sequence = sum(int(np.diff(each.piece.stretches).sum()) - each.unknown.bases for each in examples)
     intergenic = max(sequence - sum(each.extents.bases for each in examples), 300 * len(transcripts), 1000)
+    intergenic += 3 * vague * VAGUE_INTERGENIC
 
-    kinds = exon_kinds(exons)
     seen = np.bincount(kinds, minlength=4) + 1.0
     entry = np.empty(4)
     entry[[SINGLE, INITIAL]] = seen[[SINGLE, INITIAL]] / (2 * intergenic)
     entry[[INTERNAL, TERMINAL]] = seen[[INTERNAL, TERMINAL]] / seen[[INTERNAL, TERMINAL]].sum()
     entry[[SINGLE, TERMINAL]] *= 3  # given the frame, a third of all lengths can end at a stop
-    length = [_log_density(exon_lengths(exons)[kinds == kind], LONGEST_EXON, 300) for kind in range(4)]
+    length = [_log_density(lengths[kinds == kind], LONGEST_EXON, 300) for kind in range(4)]
     terms = np.array([1, 1, 1, 1, CODING_WEIGHT, MASKED_BASE])
     exon_weights = ExonWeights(terms, np.array(length) + np.log(entry)[:, None], np.full(4, -1 / 2000), np.zeros(3))
 
