@@ -32,6 +32,7 @@ WINDOWS = 7
 INSIDE_BASES, SIGNAL_BASES, FLANK_BASES = 36, 9, 60
 SURROUNDINGS = 1500  # bases either side, sampled at SURROUNDING_STEP
 SURROUNDING_STEP = 200
+HALF_LENGTH = 0.08  # substitutions per site at which an alignment gets half its weight
 FULL_LENGTH = 1.5  # substitutions per site: a longer tree is scaled down to this, which training has seen
 
 TUPLE_FEATURES = 43
@@ -67,6 +68,16 @@ def dn_ds(body: np.ndarray, prior: float = 1.0) -> np.ndarray:
     total, silent, by_chance = body[:, SUBSTITUTIONS], body[:, SYNONYMOUS], body[:, NEUTRAL_SYNONYMOUS]
     replacing = (np.maximum(total - silent, 0) + prior) / (np.maximum(total - by_chance, 0) + prior)
     return replacing * (by_chance + prior) / (silent + prior)
+
+
+def informativeness(length: np.ndarray) -> np.ndarray:
+    """From 0 to 1, by branch length. Near-identical genomes have little to tell each other but their errors."""
+    return length**2 / (length**2 + HALF_LENGTH**2)
+
+
+def aligned_length(measures: Measures, exons: np.ndarray) -> np.ndarray:
+    """The mean branch length in each tuple, or around it if that is more."""
+    return np.maximum(measures.windows[:, BODY, BRANCH_LENGTH] / exon_lengths(exons), measures.around)
 
 
 def describe_tuples(measures: Measures, exons: np.ndarray) -> np.ndarray:

@@ -15,6 +15,9 @@ class Coupling(NamedTuple):
     exon_weight: float
     site_weight: float  # starts, stops and splice sites are coupled too, so that one moved end separates no orthologs
     broken_cost: float  # nats at most for a feature that is aligned, but cannot be there
+    presence: (
+        float  # nats for an exon with a homolog, since losing one to a gap or a mutation says little of the others
+    )
 
 
 class Comparative(NamedTuple):

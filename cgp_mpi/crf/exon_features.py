@@ -23,8 +23,8 @@ HYDROPATHY = np.array(  # Kyte and Doolittle's
 )
 HYDROPATHY_MEMORY = 0.12  # weight of the latest residue in the running mean
 
-# Where each group of features starts.
-SHAPE, TERMS, CONTENT, FRAME, REPEATS, PROTEIN, RESIDUES = 0, 13, 21, 31, 44, 48, 55
+# Where each group of features starts, after those of kind, phases and length.
+TERMS, CONTENT, FRAME, REPEATS, PROTEIN, RESIDUES = 13, 21, 31, 44, 48, 55
 EXON_FEATURES = RESIDUES + len(AMINO_ACIDS)
 
 

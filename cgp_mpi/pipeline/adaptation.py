@@ -27,6 +27,7 @@ from cgp_mpi.training.counting import add_counts, count_words
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.genes import FOLDS, count_folds, generative_model, learn_genes
 from cgp_mpi.training.repeats import RepeatFilter, find_repeats
+from cgp_mpi.training.seeds import found_share, open_frame_example
 from cgp_mpi.training.tables import estimate_content
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ ROUND_GENES, FINAL_GENES = 1_000, 3_000  # sampled for each round of counting, a
 DOUBTS = (5.0, 1.0, 0.3, 0.1, 0.03, 0.03, 0.03, 0.03)  # for each round; see `estimate_lengths`
 SETTLED = 0.97  # share of a round's exons that the next one keeps
 COMPACT = 0.025  # share of the unmasked bases that the first confident genes cover with their CDS
+BLIND = 0.7  # a model whose genes come to a smaller share of the long open reading frames is no start
 # A shipped model's networks beat self-training unless the genomes are as far from it as one of these.
 FOREIGN_GAIN = 0.025  # nats per coding base; from one shipped species to another it is 0.04 to 0.06
 FOREIGN_INTRONS = 3.0  # ratio of median lengths
@@ -67,21 +69,32 @@ class Sampler:
         windows = self.windows[: max(FOLDS, int(np.searchsorted(self.bases, min(bases, MOST_BASES))) + 1)]
         return self.pool.map(partial(_predict_window, self.inputs, predictor), windows, label)
 
+    def open_frames(self, examples: list[Example]) -> list[Example]:
+        return self.pool.map(partial(open_frame_example, self.inputs.code), examples)
+
 
 def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_length: int, seed: int) -> Adapted:
     sampler = Sampler(inputs, pool, Settings(min_cds_length=min_cds_length, phylogeny_weight=0.0), seed)
     trials = {name: sampler.examples(model, TRIAL_BASES, "") for name, model in starts.items()}
     name = max(starts, key=lambda name: _fit(starts[name], trials[name]))
-    model, examples = starts[name], trials[name]
+    model, trial = starts[name], trials[name]
     if len(starts) > 1:
         logger.info(f"Of the models {', '.join(starts)}, {name} fits best")
 
-    examples = sampler.examples(model, _bases_for(ROUND_GENES, examples), "Finding confident genes")
+    frames = sampler.open_frames(trial)
+    is_compact = coding_share(frames) >= COMPACT
+    is_blind = is_compact and coding_share(trial) < BLIND * coding_share(frames)
+    examples = sampler.examples(
+        model, _bases_for(ROUND_GENES, frames if is_blind else trial), "Finding confident genes"
+    )
+    if is_blind:
+        logger.info(f"The {name} model misses many long open reading frames here, so these count as the first genes")
+        examples = sampler.open_frames(examples)
     first_genome = sum(window.number == 0 for window in sampler.windows)
     repeats = find_repeats(examples[:first_genome], pool.map)
     examples = repeats.apply(examples, pool.map)
     own = examples[:first_genome]
-    if (genes := sum(len(each.genes) for each in own)) < FEWEST_GENES or len(own) < FOLDS:
+    if (genes := sum(len(each.genes) for each in own)) < FEWEST_GENES:
         logger.info(
             f"Keeping the {name} model: {genes} confident genes are too few to adapt it; that takes {FEWEST_GENES}"
         )
@@ -90,12 +103,11 @@ def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_le
     counts = pool.map(partial(count_words, model.genes.content.gc_bounds), own)
     gain = adaptation_gain(model.genes.content, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)])
     found, expected = median_intron(own), model.provenance.get("median_intron")
-    ratio = found / expected if found and expected else 1.0
-    logger.info(
-        f"Own tables would gain {gain:.3f} nats per coding base; introns are {ratio:.2f} times as long as expected"
-    )
-    if gain >= FOREIGN_GAIN or max(ratio, 1 / ratio) >= FOREIGN_INTRONS:
+    odd_introns = bool(found and expected and max(found / expected, expected / found) >= FOREIGN_INTRONS)
+    if is_blind or odd_introns or gain >= FOREIGN_GAIN:
         logger.info(f"These genomes are far from the {name} model: learning a new one from their own genes")
+        if is_compact and found_share(frames, trial) < BLIND:  # it reads the wrong strand, and would teach that
+            examples = repeats.apply(sampler.open_frames(examples), pool.map)
         return Adapted(*_self_train(model, examples, sampler, repeats), name)
     if gain >= LEAST_GAIN:
         logger.info(f"These genomes are near the {name} model: learning their codon usage, and keeping the rest")
@@ -118,7 +130,13 @@ def _self_train(
     settled = not is_compact
     for number, doubt in enumerate(DOUBTS if is_compact else [0.0], 1):
         bounds, folds = count_folds(examples, sampler.pool.map)
-        model = model._replace(genes=generative_model(examples, bounds, add_counts(folds), doubt), biases=Biases())
+        genes = generative_model(examples, bounds, add_counts(folds), doubt)
+        if number == 1 and median_intron(examples) is None:  # too few splice sites to count yet
+            table = model.genes.motifs.table
+            genes = genes._replace(
+                motifs=model.genes.motifs._replace(table=table[[len(table) // 2] * (len(bounds) + 1)])
+            )
+        model = model._replace(genes=genes, biases=Biases())
         is_last = settled or number == len(DOUBTS)
         found = sampler.examples(
             model, _bases_for(FINAL_GENES if is_last else ROUND_GENES, examples), f"Adapting, round {number}"
@@ -143,8 +161,9 @@ def _shuffled_windows(inputs: Inputs, seed: int) -> list[RegionPlan]:
     for place, genome in enumerate(np.argsort(np.negative(contiguity), kind="stable")[:SAMPLED_GENOMES]):
         lengths = inputs.genomes[genome].lengths
         contigs = np.union1d(np.flatnonzero(lengths >= SHORTEST_CONTIG), [lengths.argmax()])
+        size = int(np.clip(lengths[contigs].sum() // (2 * FOLDS), SHORTEST_CONTIG, WINDOW))
         owned = np.array(
-            [(genome, each, *span) for each in contigs for span in cut_windows(lengths[each], WINDOW)], OWNED
+            [(genome, each, *span) for each in contigs for span in cut_windows(lengths[each], size)], OWNED
         )
         windows += [
             RegionPlan(place, owned[[row]], WINDOW_FLANK) for row in random.permutation(len(owned))[:MOST_WINDOWS]

@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.comparative.codons import change_table
-from cgp_mpi.comparative.features import describe_tuples, measure_tuples
+from cgp_mpi.comparative.features import aligned_length, describe_tuples, informativeness, measure_tuples
 from cgp_mpi.comparative.homology import end_anchors, find_tuples, leaf_positions, lift_exons
 from cgp_mpi.comparative.screening import add_codon_odds
-from cgp_mpi.comparative.tracks import ALIGNED, Tracks, compute_tracks
+from cgp_mpi.comparative.tracks import Tracks, compute_tracks
 from cgp_mpi.core.dna import GeneticCode
 from cgp_mpi.core.region import Region
 from cgp_mpi.core.stopwatch import Stopwatch
 from cgp_mpi.crf.candidates import (
     NO_SITES,
     Scored,
+    Strands,
     join_scored,
     likely_exons,
     running_features,
@@ -50,40 +51,52 @@ def find_candidates(
     tracks = region_tracks(region, predictor) if region.alignment else None
     watch.lap("alignment")
 
-    found = []
+    found, parts = [], []
     for piece in pieces:
         strands = read_strands(piece, model.content)
         if tracks:
             add_codon_odds(strands, tracks, model.exons.terms[CODING_TERM])
         found.append(likely_exons(piece, strands, model, code, shortest, sites))
-    watch.lap("candidates")
+        watch.lap("candidates")
+        if not tracks:  # nothing will be lifted in, so the piece need not be read again
+            parts.append(_score_piece(region, piece, strands, predictor, found[-1][0], wanted))
+            watch.lap("scores")
 
-    positions, lifted = None, np.empty(0, EXON)
-    if region.alignment:
-        positions = leaf_positions(region)
+    positions = leaf_positions(region) if tracks else None
+    if positions is not None:
         sources = np.concatenate([wanted, *(exons[posterior >= LIFTED_POSTERIOR] for exons, posterior in found)])
         lifted = distinct_exons(lift_exons(region, positions, sources))
         watch.lap("alignment")
-
-    scored, owned = [], []
-    for piece, (exons, _) in zip(pieces, found, strict=True):
-        strands = read_strands(piece, model.content)
-        extra = [
-            possible_exons(strands, code.is_stop, _within(piece, each), each is lifted) for each in (lifted, wanted)
-        ]
-        scored.append(score_exons(piece, strands, model, code, distinct_exons(exons, *extra)))
-        spans = _on_both_strands(owned_stretches(region, piece.stretches))
-        potential = running_features(piece, strands, spans)[0] @ model.final_introns.per_base
-        owned.append(scored[-1]._replace(exons=spans, score=np.zeros(len(spans)), potential=potential))
-    candidates = join_scored(scored)
+        for piece, (exons, _) in zip(pieces, found, strict=True):
+            strands = read_strands(piece, model.content)
+            exons = np.concatenate(
+                [exons, possible_exons(strands, code.is_stop, _within(piece, lifted), True)], dtype=EXON
+            )
+            parts.append(_score_piece(region, piece, strands, predictor, exons, wanted))
+    scored, owned = (join_scored([part[side] for part in parts]) for side in (0, 1))
     watch.lap("scores")
 
-    alignment_score = np.zeros(len(candidates.exons))
+    alignment_score = np.zeros(len(scored.exons))
     if tracks:
-        features, row_of_exon = tuple_features(region, tracks, predictor, candidates.exons)
-        alignment_score = np.append(apply_network(predictor.model.comparative.network, features), 0.0)[row_of_exon]
+        features, weight, row_of_exon = tuple_features(region, tracks, predictor, scored.exons)
+        by_tuple = weight * apply_network(predictor.model.comparative.network, features)
+        alignment_score = np.append(by_tuple, 0.0)[row_of_exon]
         watch.lap("alignment")
-    return Candidates(region, candidates, alignment_score, join_scored(owned), positions)
+    return Candidates(region, scored, alignment_score, owned, positions)
+
+
+def _score_piece(
+    region: Region, piece: Piece, strands: Strands, predictor: Predictor, exons: np.ndarray, wanted: np.ndarray
+) -> tuple[Scored, Scored]:
+    """The piece's part of `Candidates.scored`, with those `wanted` exons that it allows, and of `Candidates.owned`."""
+    model, code = predictor.model.genes, predictor.code
+    exons = distinct_exons(exons, possible_exons(strands, code.is_stop, _within(piece, wanted), False))
+    scored, spans = (
+        score_exons(piece, strands, model, code, exons),
+        _on_both_strands(owned_stretches(region, piece.stretches)),
+    )
+    potential = running_features(piece, strands, spans)[0] @ model.final_introns.per_base
+    return scored, scored._replace(exons=spans, score=np.zeros(len(spans)), potential=potential)
 
 
 def region_tracks(region: Region, predictor: Predictor) -> Tracks:
@@ -94,15 +107,16 @@ def region_tracks(region: Region, predictor: Predictor) -> Tracks:
 
 def tuple_features(
     region: Region, tracks: Tracks, predictor: Predictor, exons: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The comparative network's input for each tuple, and each exon's row; -1 far from any alignment."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each tuple the comparative network's input and weight. Then each exon's row; -1 far from any alignment."""
     assert region.alignment
     tuples = find_tuples(end_anchors(region, exons), exons)
     members = exons.take(tuples.first)
     measures = measure_tuples(region.alignment, tracks, predictor.tree, predictor.code.is_stop, members)
-    informed = (measures.around > 0) | (measures.windows[:, 0, ALIGNED] > 0)
+    weight = informativeness(aligned_length(measures, members))
+    informed = weight > 0
     row = np.where(informed, np.cumsum(informed) - 1, -1)
-    return describe_tuples(measures, members)[informed], row[tuples.of_exon]
+    return describe_tuples(measures, members)[informed], weight[informed], row[tuples.of_exon]
 
 
 @lru_cache(maxsize=1)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.comparative.characters import change_costs, find_characters
+from cgp_mpi.comparative.features import informativeness
 from cgp_mpi.comparative.homology import end_anchors, find_tuples
 from cgp_mpi.core.convergence import Convergence
 from cgp_mpi.core.region import Region
@@ -40,7 +41,9 @@ def reconcile(
     posterior: np.ndarray,
     supported: np.ndarray,
     predictor: Predictor,
+    guided: bool,
 ) -> Messages:
+    """Near-identical genomes are left almost uncoupled, unless some are `guided` by evidence that the others lack."""
     model, settings, exons = predictor.model, predictor.settings, scored.exons
     coupling, introns = model.comparative.coupling, model.genes.final_introns
     anchors = end_anchors(region, exons)
@@ -48,16 +51,19 @@ def reconcile(
     costs = change_costs(
         predictor.tree, coupling.gain_rate * settings.gain_rate, coupling.loss_rate * settings.loss_rate
     )
-    phylogeny = Phylogeny(predictor.tree.parent, settings.phylogeny_weight * costs)
+    informed = float(informativeness(predictor.tree.length.sum()))
+    phylogeny = Phylogeny(predictor.tree.parent, settings.phylogeny_weight * (1.0 if guided else informed) * costs)
+    members = np.diff(characters.first_leaf)
+    has_homolog = np.append(members.repeat(members) > 1, False)[characters.leaf_of_exon[:, 0]]
+    bonus = min(settings.phylogeny_weight, 1.0) * informed * coupling.presence * has_homolog
 
     belief = np.clip(leaf_totals(characters, posterior), 1 - SUREST, SUREST)
     hearsay = exon_messages(characters, phylogeny, np.log(belief / (1 - belief)))
 
     graph = scored.graph(introns, predictor.code, supported)
-    items = scored._replace(score=scored.score + model.biases.of(exons)).items(graph, introns)
+    items = scored._replace(score=scored.score + bonus + model.biases.of(exons)).items(graph, introns)
     keep = edge_regrets(graph.graph, items + np.pad(hearsay, (0, len(items) - len(exons)))) <= REGRET
     solution = solve(split_problem(graph.graph, items, keep, characters), characters, phylogeny)
     present = leaf_totals(characters, np.bincount(solution.exons, minlength=len(exons)).astype(float))
-    return Messages(
-        DAMPING * hearsay, exon_messages(characters, phylogeny, FORCED * (2 * present - 1)), solution.convergence
-    )
+    settled = exon_messages(characters, phylogeny, FORCED * (2 * present - 1))
+    return Messages(DAMPING * hearsay, bonus + settled, solution.convergence)

@@ -58,7 +58,7 @@ def resolve_region(
 
     best_score, convergence = scored.score, UNCOUPLED
     if coupled and candidates.positions is not None and len(rows):
-        messages = reconcile(region, candidates.positions, scored, posterior[rows], supported, predictor)
+        messages = reconcile(region, candidates.positions, scored, posterior[rows], supported, predictor, bool(guides))
         best_score, convergence = scored.score + messages.for_best_path, messages.convergence
         scored = scored._replace(score=scored.score + messages.for_posteriors)
         watch.lap("solver")

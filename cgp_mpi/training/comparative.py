@@ -35,7 +35,7 @@ def subset_lessons(region: Region, example: Example, predictor: Predictor, subse
     lessons = []
     for subset in subsets:
         smaller = region._replace(alignment=only_genomes(region.alignment, subset))
-        features, rows = tuple_features(smaller, region_tracks(smaller, predictor), predictor, scored.exons)
+        features, _, rows = tuple_features(smaller, region_tracks(smaller, predictor), predictor, scored.exons)
         lessons.append(
             Lesson(scored, graph, agreement, [features], rows[:, None], example, introns._replace(per_base=np.ones(1)))
         )

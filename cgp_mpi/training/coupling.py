@@ -15,16 +15,20 @@ from cgp_mpi.prediction.region import resolve_region
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.training.examples import ContigGenes, label_piece
 
+BROKEN_COST = 0.1  # nats; little, because the tuple network has seen what is broken
+RATES = [(0.3, 0.3), (0.1, 1.0)]
+WEIGHTS = [(0.2, 0.1), (0.4, 0.05), (0.4, 0.2)]  # with more, a few broken assemblies pull exons out of a good one
+PRESENCES = [0.5, 1.0, 1.5]
 COUPLINGS = [
-    Coupling(gain, loss, weight, weight / 2, broken)
-    for (gain, loss), weight, broken in product([(0.3, 0.3), (0.1, 1.0), (1.0, 0.1)], [0.2, 0.4, 0.8], [0.1, 0.5])
+    Coupling(*rates, *weights, BROKEN_COST, presence) for rates, weights, presence in product(RATES, WEIGHTS, PRESENCES)
 ]
 
 
 def try_couplings(region: Region, predictor: Predictor, genome: int, known: dict[int, ContigGenes]) -> np.ndarray:
-    """For each of COUPLINGS, over all genomes: twice the right exons, and the judged ones plus the known ones.
+    """For each of COUPLINGS, twice the right exons, and the judged ones plus the known ones.
 
-    Their ratio is an exon F1. An exon is judged if both its ends are aligned to known sequence of `genome`,
+    Their ratio is an exon F1, in which `genome` weighs as much as all others together.
+    An exon is judged if both its ends are aligned to known sequence of `genome`,
     and right if a known exon has the same columns. `known` is by contig number.
     """
     true_pairs, judged_columns = _known_columns(region, genome, known)
@@ -43,7 +47,11 @@ def try_couplings(region: Region, predictor: Predictor, genome: int, known: dict
                 np.array([pair for gene in genes for pair in gene.transcripts[0].cds_columns], int).reshape(-1, 2) >> 1
             )
             pairs = np.sort(pairs[np.isin(pairs, judged_columns).all(axis=1)], axis=1)
-            total += 2 * sum(tuple(pair) in true_pairs for pair in pairs.tolist()), len(pairs) + len(true_pairs)
+            right, weight = (
+                sum(tuple(pair) in true_pairs for pair in pairs.tolist()),
+                len(genomes) - 1 if each == genome else 1,
+            )
+            total += weight * 2 * right, weight * (len(pairs) + len(true_pairs))
     return totals
 
 

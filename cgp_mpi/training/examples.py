@@ -16,8 +16,6 @@ from cgp_mpi.training.spans import Spans
 Fetch = Callable[[str, int, int], np.ndarray]  # base codes by contig name, start and end
 Isoforms = list[np.ndarray]  # a gene: EXON tables, the longest CDS first
 
-OTHER_ISOFORM = 0.5  # `Example.agreement` of an exon that only a shorter isoform has
-
 
 class Example(NamedTuple):
     """Everything is in the piece's coordinates. Genes are cut at the ends of its stretches."""
@@ -40,12 +38,10 @@ class Example(NamedTuple):
         return Example(piece, genes, self.unknown.shifted(shift))
 
     def agreement(self, exons: np.ndarray) -> np.ndarray:
-        """For each candidate: 1 if it is known, -1 if it is known to be wrong, and otherwise 0."""
+        """For each candidate: 1 if any isoform has it, -1 if it is known to be wrong, and otherwise 0."""
         start, end, keys = exons["start"], exons["end"], exon_keys(exons)
         is_open = self.unknown.overlap(start, end) & ~self.extents.overlap(start, end)
-        longest = np.concatenate([np.empty(0, EXON), *(gene[0] for gene in self.genes)])
-        other = np.where(np.isin(keys, exon_keys(self.exons)), OTHER_ISOFORM, is_open - 1.0)
-        return np.where(np.isin(keys, exon_keys(longest)), 1.0, other)
+        return np.where(np.isin(keys, exon_keys(self.exons)), 1.0, is_open - 1.0)
 
 
 class ContigGenes(NamedTuple):

@@ -96,3 +96,18 @@ def test_comparative_training_changes_only_the_comparative_parameters(tmp_path, 
     assert "needs an `alignment`" in run(
         "cgp-mpi", "train", alone, "--comparative", "-o", "x", folder=tmp_path, status=2
     )
+
+
+def test_auto_finds_genes_whose_codon_usage_no_shipped_model_knows(tmp_path):
+    random, letters, stops = np.random.default_rng(0), "", set()
+    codons = ["AAT", "AAA", "ATA", "TTA", "TAT", "GAA", "GAT", "TTT", "ATT", "TCA", "ACA", "GTA", "CAA", "AGA", "GGT"]
+    for _ in range(160):
+        letters += "".join(random.choice(list("ACGT"), 800, p=[0.44, 0.06, 0.06, 0.44]))
+        letters += "ATG" + "".join(random.choice(codons, random.integers(150, 700))) + "TAA"
+        stops.add(len(letters))
+    (tmp_path / "rich.fa").write_text(f">contig\n{letters}{'AT' * 200}\n")
+    (tmp_path / "config.yaml").write_text("genomes: {rich: rich.fa}")
+    assert "long open reading frames" in run("cgp-mpi", "config.yaml", folder=tmp_path)
+    run("h5-to-gff", "results.h5", "-o", ".", folder=tmp_path)
+    found = {each.cds[-1][1] for each in read_annotation(tmp_path / "rich.gff3").transcripts if each.strand > 0}
+    assert len(found & stops) > 0.9 * len(stops | found)
