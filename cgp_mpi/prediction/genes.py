@@ -14,7 +14,7 @@ from cgp_mpi.prediction.task import Predictor
 
 
 def decode_genes(tables: dict[str, np.ndarray], contig_names: Sequence[str], predictor: Predictor) -> list[Gene]:
-    """Genes sorted by contig and start, from the rows of one genome's whole contigs. Seams leave no trace."""
+    """Genes sorted by contig and start, from the rows of one genome's whole contigs."""
     if not len(tables["exons"]):
         return []
     contigs = join_tables(tables)

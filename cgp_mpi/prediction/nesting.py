@@ -15,7 +15,8 @@ from cgp_mpi.prediction.task import Predictor
 
 NESTING_COST = 2.0  # nats for each gene that lies in an intron of another
 
-# A gene that an intron could pass over. Its credit is its score less NESTING_COST, and at least 0.
+# A gene that an intron could pass over. Its credit is its score less NESTING_COST, and at least 0;
+# a partial gene has none, since it could not lie in an intron.
 GUEST = np.dtype([("start", np.int64), ("end", np.int64), ("reverse", np.bool_), ("credit", np.float64)])
 
 
@@ -27,7 +28,8 @@ def as_guests(decoded: Decoded, unpaid: float) -> np.ndarray:
     guests["start"], guests["end"] = layer.exons["start"][first], layer.exons["end"][last]
     guests["reverse"] = layer.exons["reverse"][first]
     score = node_scores[graph.exon_exit[last]] - node_scores[graph.graph.source[graph.exon_edge[first]]]
-    guests["credit"] = np.maximum(score - unpaid, 0)
+    left, right = spliced_sides(layer.exons)
+    guests["credit"] = np.maximum(score - unpaid, 0) * ~(left[first] | right[last])
     return guests
 
 
@@ -90,7 +92,7 @@ def _within(spans: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def hosting_introns(decoded: Decoded, guests: np.ndarray) -> np.ndarray:
     """Introns that would improve the best path if they were credited with the genes that they pass over.
 
-    Each exon is tried with one partner to its left, the best by a running maximum, so time is linear.
+    Each exon is tried with one partner on each side, the best by a running maximum, so time is linear.
     """
     layer, _, node_scores = decoded
     exons, graph, (left, right) = layer.exons, layer.graph, spliced_sides(layer.exons)
@@ -102,17 +104,21 @@ def hosting_introns(decoded: Decoded, guests: np.ndarray) -> np.ndarray:
     passed = np.searchsorted(guests["end"], exons["start"][entries], side="right")
     credit, slots = np.append(0, np.cumsum(guests["credit"])), len(guests) + 1
 
-    leaving = node_scores[graph.exon_exit[exits]] - credit[skipped]
-    exit_group, entry_group = np.where(reverse, five, three)[exits], np.where(reverse, three, five)[entries]
-    partner = _best_before(exit_group, exit_group * slots + skipped, leaving, entry_group, entry_group * slots + passed)
-    entries, passed, partner = (each[partner >= 0] for each in (entries, passed, partner))
-
     edges = graph.exon_edge[entries]
-    arriving = leaving[partner] + layer.best_items[graph.layout.supported - 1] + credit[passed]
-    improves = arriving - node_scores[graph.graph.source[edges]] > edge_regrets(graph.graph, layer.best_items)[edges]
-    introns = np.zeros(np.count_nonzero(improves), SUPPORTED_INTRON)
-    introns["start"], introns["end"] = exons["end"][exits[partner[improves]]], exons["start"][entries[improves]]
-    introns["reverse"] = reverse[entries[improves]]
+    leaving = node_scores[graph.exon_exit[exits]] - credit[skipped]
+    arriving = (
+        credit[passed] - node_scores[graph.graph.source[edges]] - edge_regrets(graph.graph, layer.best_items)[edges]
+    )
+    exit_group, entry_group = np.where(reverse, five, three)[exits], np.where(reverse, three, five)[entries]
+    exit_key, entry_key = exit_group * slots + skipped, entry_group * slots + passed
+    before = np.append(_best_before(exit_group, exit_key, leaving, entry_group, entry_key), np.arange(len(exits)))
+    after = np.append(np.arange(len(entries)), _best_before(-entry_group, -entry_key, arriving, -exit_group, -exit_key))
+    before, after = (each[(before >= 0) & (after >= 0)] for each in (before, after))
+
+    improves = leaving[before] + layer.best_items[graph.layout.supported - 1] + arriving[after] > 0
+    exits, entries = exits[before[improves]], entries[after[improves]]
+    introns = np.zeros(len(exits), SUPPORTED_INTRON)
+    introns["start"], introns["end"], introns["reverse"] = exons["end"][exits], exons["start"][entries], reverse[exits]
     new, known = (span_keys(each["start"], each["end"]) for each in (introns, layer.contigs.supported))
     return np.unique(introns[~np.isin(new, known)])
 

@@ -16,7 +16,7 @@ from cgp_mpi.core.region import FLIPPED, Alignment
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.crf.exons import EXON, distinct_exons, exons_of_cds, moved
 from cgp_mpi.model.files import load_model
-from cgp_mpi.prediction.candidates import tuple_features
+from cgp_mpi.prediction.candidates import region_tracks, tuple_features
 from tests.crf.naive import as_exons
 from tests.prediction.running import clade_tree, load_regions, make_predictor, open_frame
 from tests.simulate import simulate_clade
@@ -146,6 +146,7 @@ def test_orthologous_exons_and_no_others_form_tuples(inverted):
 def test_a_tuple_looks_alike_from_each_of_its_members(inverted):
     clade, region, truth = inverted
     predictor = make_predictor(load_model("fly"), clade_tree(clade))
-    views = [features[rows] for features, rows in (tuple_features(region, predictor, exons) for exons in truth)]
+    described = (tuple_features(region, region_tracks(region, predictor), predictor, exons) for exons in truth)
+    views = [features[rows] for features, _, rows in described]
     assert np.isfinite(views).all()
     assert np.abs(np.array(views) - views[0]).mean() < 0.05  # indels shift the frame of the flanks

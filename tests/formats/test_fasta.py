@@ -62,6 +62,7 @@ def test_bgzip_of_many_blocks_is_read_whole(tmp_path):
     st.integers(1, 40),
 )
 def test_line_and_chunk_lengths_do_not_matter(tmp_path_factory, contigs, width, chunk_length):
+    contigs |= {"upper": "A"}  # a genome that is all lower case counts as unmasked
     text = "".join(f">{name} x\n{textwrap.fill(bases, width)}\n" for name, bases in contigs.items())
     with patch.object(fasta, "CHUNK_LENGTH", chunk_length):
         genome = index(tmp_path_factory.mktemp("fasta"), text)

@@ -59,9 +59,13 @@ def test_a_contigs_genes_do_not_depend_on_its_neighbours(lone, predictor):
 
 @pytest.mark.parametrize("size", [1000, 3700, 11_000])
 def test_genes_do_not_depend_on_seams(lone, predictor, tmp_path, size):
+    """With flanks that hold all that the networks see, and one GC class: its steps count from a segment's start."""
+    genes = predictor.model.genes
+    content = genes.content._replace(gc_bounds=np.array([0.0, 0.0, 2.0]))
+    predictor = make_predictor(predictor.model._replace(genes=genes._replace(content=content)))
     text = lone.sequences["species1"]["chr1"]
     whole = predict(predictor, text)
-    cut = predict_in_pieces(predictor, text, tmp_path, region_size=size, segment_size=size)
+    cut = predict_in_pieces(predictor, text, tmp_path, region_size=size, segment_size=size, flank_size=6000)
     assert structures(cut) == structures(whole)
     assert [each.posterior for each in cut] == pytest.approx([each.posterior for each in whole], abs=0.1)
 
