@@ -11,7 +11,7 @@ START_UP_SECONDS = 0.6
 SECONDS_PER_MB_ALONE = 0.15  # N costs next to nothing, and does not count
 SECONDS_PER_MB_ALIGNED = 0.3  # in a run with an alignment, whatever share of the bases that covers
 SECONDS_PER_EVIDENCE_MB = 0.02  # of the files
-TRAINING_SECONDS = 30.0  # for `model: auto`
+TRAINING_SECONDS_PER_MB, MOST_TRAINING_SECONDS = 1.4, 60.0  # for `model: auto`, which reads a sample
 
 BASE_MEMORY_MB = 180  # the interpreter and its libraries
 MEMORY_MB_PER_REGION_MB = 60
@@ -37,7 +37,7 @@ def estimate_run(config: Config, bases: int, unknown_bases: int, longest_contig:
         START_UP_SECONDS
         + known_mb * (SECONDS_PER_MB_ALIGNED if aligned else SECONDS_PER_MB_ALONE)
         + evidence_mb * SECONDS_PER_EVIDENCE_MB
-        + (TRAINING_SECONDS if config.model == AUTO else 0)
+        + (min(known_mb * TRAINING_SECONDS_PER_MB, MOST_TRAINING_SECONDS) if config.model == AUTO else 0)
     )
     region_size = config.settings.largest_region(len(config.genomes) if aligned else 0)
     region_mb = min(region_size / 1e6, total_mb)
