@@ -103,6 +103,7 @@ def run_job(template, config, results, environment):
     def final_state():
         state = re.search(r"JobState=(\w+)", execute("scontrol", "show", "job", job, env=environment).stdout)[1]
         if state == "PENDING":  # skip the delay after a requeue
+            time.sleep(2)  # Slurm revokes a credential that dates from the second of the requeue
             execute("scontrol", "update", f"job={job}", "StartTime=now", env=environment)
         return state not in ("PENDING", "RUNNING", "COMPLETING") and state
 
