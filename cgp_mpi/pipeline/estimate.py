@@ -15,8 +15,9 @@ TRAINING_SECONDS_PER_MB, MOST_TRAINING_SECONDS = 1.4, 60.0  # for `model: auto`,
 
 BASE_MEMORY_MB = 180  # the interpreter and its libraries
 MEMORY_MB_PER_REGION_MB = 60
-MEMORY_MB_PER_CONTIG_MB = 2  # a contig is stitched whole
-ROOT_MEMORY_MB_PER_MB = 0.02  # rank 0 groups the exons of all genomes
+MEMORY_MB_PER_CONTIG_MB = 0.6  # a contig is stitched whole
+ROOT_MEMORY_MB_PER_MB = 0.18  # rank 0 groups the exons of all genomes
+ROOT_MEMORY_MB_PER_GENOME = 60  # at most, since larger genomes have no more exons
 
 DISK_MB_PER_MB = 1.7  # in the work folder
 REGIONS_PER_RANK = 4  # with fewer, ranks idle at the end
@@ -44,6 +45,6 @@ def estimate_run(config: Config, bases: int, unknown_bases: int, longest_contig:
     memory = BASE_MEMORY_MB + max(
         region_mb * MEMORY_MB_PER_REGION_MB,
         longest_contig / 1e6 * MEMORY_MB_PER_CONTIG_MB,
-        total_mb * ROOT_MEMORY_MB_PER_MB,
+        min(total_mb * ROOT_MEMORY_MB_PER_MB, len(config.genomes) * ROOT_MEMORY_MB_PER_GENOME),
     )
     return Estimate(seconds, memory, total_mb * DISK_MB_PER_MB, max(1, int(total_mb / region_mb / REGIONS_PER_RANK)))
