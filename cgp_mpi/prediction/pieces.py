@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cgp_mpi.comparative.homology import segment_numbers
 from cgp_mpi.core.region import Region
 from cgp_mpi.crf.strand import Piece, make_piece
 
@@ -18,7 +19,7 @@ def region_pieces(region: Region) -> list[Piece]:
 
 def owned_stretches(region: Region, stretches: np.ndarray) -> np.ndarray:
     """The parts of stretches that their segments own."""
-    segments = region.segments[np.searchsorted(region.segments["offset"], stretches[:, 0], side="right") - 1]
+    segments = region.segments[segment_numbers(region, stretches[:, 0])]
     shift = segments["offset"] - segments["start"]
     owned = np.clip(stretches, (segments["owned_start"] + shift)[:, None], (segments["owned_end"] + shift)[:, None])
     return owned[owned[:, 1] > owned[:, 0]]
