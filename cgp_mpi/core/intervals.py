@@ -1,5 +1,7 @@
 """Arithmetic on many half-open intervals at once, and on rows that come in runs."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
 
@@ -30,6 +32,18 @@ def runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first row and the length of each run of equal values."""
     firsts = np.flatnonzero(differs_from_previous(values))
     return firsts, np.diff(firsts, append=len(values))
+
+
+def rows_by_value(values: np.ndarray) -> list[np.ndarray]:
+    """The rows that have each distinct value, from the lowest value up."""
+    order = np.argsort(values, kind="stable")
+    return np.split(order, runs(values[order])[0])[1:]
+
+
+def split_rows(columns: Mapping[str, np.ndarray]) -> Iterator[tuple[int, dict[str, slice]]]:
+    """Each number that is in any of some sorted columns, with its rows in every one."""
+    for number in np.unique(np.concatenate([column[runs(column)[0]] for column in columns.values()])).tolist():
+        yield number, {name: slice(*column.searchsorted([number, number + 1])) for name, column in columns.items()}
 
 
 def merge_intervals(starts: np.ndarray, ends: np.ndarray, bridge: int = 0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-RunTasks = Callable[..., list[Any]]  # run(function, tasks, label=...) gives the results in order, as `Pool.map` does
+RunTasks = Callable[..., list[Any]]  # run(function, tasks, label, costs) gives the results in order, as `Pool.map` does
 
 
-def run_serially(function: Callable[[Any], Any], tasks: Sequence[Any], label: str = "") -> list[Any]:
+def run_serially(
+    function: Callable[[Any], Any], tasks: Sequence[Any], label: str = "", costs: Sequence[float] | None = None
+) -> list[Any]:
     return [function(task) for task in tasks]

@@ -21,6 +21,7 @@ from cgp_mpi.pipeline.regions import predict_regions, shard_path
 from cgp_mpi.pipeline.stitching import stitch_batches
 from cgp_mpi.pipeline.training import choose_model
 from cgp_mpi.pipeline.work import checkpoint, open_work_folder, stage_folder
+from cgp_mpi.pipeline.writing import finish_batches
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.results.writer import write_results
 
@@ -46,7 +47,7 @@ def annotate(config: Config, pool: Pool, force: bool = False) -> None:
 
         pool.ledger.begin("stitching")
         folder = stage_folder(work, "genes", keys.by_key())
-        genes = stitch_batches(batches, regions, inputs, predictor, pool, folder)
+        stored = stitch_batches(batches, regions, inputs, predictor, pool, folder)
         unlifted = list_unlifted(inputs.loci, batches, inputs.names, pool, folder)
 
         pool.ledger.begin("writing")
@@ -55,8 +56,10 @@ def annotate(config: Config, pool: Pool, force: bool = False) -> None:
             logger.info(f"To use this model again, set `model: {model_path(config.output)}`")
         genomes = dict(zip(inputs.names, inputs.genomes, strict=True))
         run = describe_run(config, keys, inputs, predictor, regions, pool)._replace(unlifted=unlifted)
-        genomes_at = partial(inputs.index.genomes_at, run=pool.map) if inputs.index else None
-        write_results(config.output, genomes, genes, run, genomes_at, work)
+        genomes_at = inputs.index.genomes_at if inputs.index else None
+        folder = stage_folder(work, "homology", keys.by_key())
+        genes = finish_batches(stored, inputs.names, inputs.tree, genomes_at, pool.map, folder)
+        write_results(config.output, genomes, genes, run, work)
     logger.info(f"Wrote {config.output} after {time.monotonic() - start:,.1f} s; export it with h5-to-gff")
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.core.intervals import first_rows
+from cgp_mpi.core.intervals import first_rows, split_rows
 
 BATCH_BASES = 4_000_000  # a batch starts with the first contig that begins past each multiple of this
 
@@ -37,10 +37,8 @@ class BatchFinder:
 
     def split(self, tables: Tables) -> Iterator[tuple[int, Tables]]:
         """Each batch that has a row in any table, with its rows of every table."""
-        numbers = {name: self._numbers(table) for name, table in tables.items()}
-        for number in np.unique(np.concatenate(list(numbers.values()))).tolist():
-            bounds = {name: np.searchsorted(numbers[name], [number, number + 1]) for name in tables}
-            yield number, {name: table[slice(*bounds[name])] for name, table in tables.items()}
+        for number, rows in split_rows({name: self._numbers(table) for name, table in tables.items()}):
+            yield number, {name: table[rows[name]] for name, table in tables.items()}
 
     def _numbers(self, table: np.ndarray) -> np.ndarray:
         keys = _key(table["genome"].astype(np.int64), table["contig"])

@@ -17,7 +17,8 @@ from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.parallel.tasks import TasksFailed
 from cgp_mpi.pipeline.batches import Batch, BatchFinder
 from cgp_mpi.pipeline.inputs import Inputs
-from cgp_mpi.pipeline.values import read_value, writing_values
+from cgp_mpi.pipeline.resuming import resume
+from cgp_mpi.pipeline.values import writing_values
 from cgp_mpi.prediction.region import predict_region
 from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.synteny.plan import RegionPlan
@@ -50,19 +51,18 @@ def predict_regions(
     folder: Path,
 ) -> list[RegionSummary]:
     """The summaries of the regions, in their order. Those with a shard in `folder` are not predicted again."""
-    present = set(folder.iterdir())
-    finished = [plan.number for plan in plans if shard_path(folder, plan.number) in present]
-    summaries = dict(zip(finished, pool.map(read_value, [shard_path(folder, each) for each in finished]), strict=True))
-    if finished:
-        logger.info(f"Resuming: {len(finished):,} of {len(plans):,} regions are already done")
-    waiting = [plan for plan in plans if plan.number not in summaries]
     task = partial(_predict_into_shard, replace(inputs, plans=[]), predictor, BatchFinder(batches), folder)
-    try:
-        fresh = pool.map(task, waiting, "Predicting regions", [plan.cost for plan in waiting], keep_going=True)
-    except TasksFailed as failure:
-        raise _name_regions(failure, waiting, inputs) from None
-    summaries.update(zip([plan.number for plan in waiting], fresh, strict=True))
-    return [summaries[plan.number] for plan in plans]
+
+    def predict_missing(numbers: list[int]) -> list[RegionSummary]:
+        waiting = [plans[number] for number in numbers]
+        if done := len(plans) - len(waiting):
+            logger.info(f"Resuming: {done:,} of {len(plans):,} regions are already done")
+        try:
+            return pool.map(task, waiting, "Predicting regions", [plan.cost for plan in waiting], keep_going=True)
+        except TasksFailed as failure:
+            raise _name_regions(failure, waiting, inputs) from None
+
+    return resume([shard_path(folder, plan.number) for plan in plans], predict_missing, pool)
 
 
 def shard_path(folder: Path, region: int) -> Path:

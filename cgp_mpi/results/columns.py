@@ -7,7 +7,7 @@ import numpy as np
 Table = dict[str, np.ndarray]
 
 
-def take(table: Table, rows: np.ndarray) -> Table:
+def take(table: Table, rows: np.ndarray | slice) -> Table:
     return {name: column[rows] for name, column in table.items()}
 
 

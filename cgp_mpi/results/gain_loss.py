@@ -9,7 +9,6 @@ from cgp_mpi.core.intervals import merge_intervals, runs
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.results.layout import NONE
 from cgp_mpi.results.orthologs import ExonEnds
-from cgp_mpi.results.tables import Columns, typed_columns
 
 GenomesAt = Callable[[np.ndarray], np.ndarray]  # alignment columns -> bool[columns, genomes]: aligned there?
 
@@ -35,9 +34,9 @@ def exon_families(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
     families = np.full(len(lengths), NONE, np.int32)
     if len(ends.exon) == 0:
         return families
-    stretches = _covered_stretches(ends, lengths[ends.exon])
+    stretches = covered_stretches(ends, lengths[ends.exon])
     firsts, sizes = runs(ends.exon)
-    roots = _connect(stretches[firsts], stretches[firsts + sizes - 1], int(stretches.max()) + 1)[stretches[firsts]]
+    roots = connect(stretches[firsts], stretches[firsts + sizes - 1], int(stretches.max()) + 1)[stretches[firsts]]
     first_exon = np.full(roots.max() + 1, len(roots))
     np.minimum.at(first_exon, roots, np.arange(len(roots)))
     founds_family = first_exon[roots] == np.arange(len(roots))
@@ -45,7 +44,7 @@ def exon_families(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
     return families
 
 
-def _covered_stretches(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
+def covered_stretches(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
     """Number the maximal stretches of covered columns, and give that of each end."""
     columns, against = ends.column >> 1, ends.column & 1
     along = np.where(against, -1 - columns, columns)  # rises from 5' to 3'
@@ -54,7 +53,7 @@ def _covered_stretches(ends: ExonEnds, lengths: np.ndarray) -> np.ndarray:
     return merge_intervals(low, low + lengths, bridge=-1)[2]
 
 
-def _connect(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
+def connect(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
     """The lowest node in the connected component of each node, given the edges."""
     root = np.arange(count)
     while (apart := left != right).any():
@@ -68,8 +67,8 @@ def _connect(left: np.ndarray, right: np.ndarray, count: int) -> np.ndarray:
 
 def exon_events(
     ends: ExonEnds, families: np.ndarray, carriers: Carriers, tree: Tree, genomes_at: GenomesAt
-) -> list[Columns]:
-    """Batches of /exon_events.
+) -> tuple[np.ndarray, ...]:
+    """What `place_changes` gives for the families, each of which is named by its first exon.
 
     A genome lacks an exon only if it is aligned at the ends of the family's first exon, and has no
     partial gene in that exon's ortholog group: there, the assembly may be what lacks it.
@@ -89,12 +88,9 @@ def exon_events(
         last_end = np.searchsorted(ends.exon, examples[batch], "right") - 1
         aligned = np.logical_and(*np.split(genomes_at(ends.column[np.concatenate([first_end, last_end])] >> 1), 2))
         absent = aligned.T & ~present[:, batch] & ~has_partial[:, carriers.group[carriers.of_exon[examples[batch]]]]
-        index, node, gain, certain = place_changes(present[:, batch], absent, tree)
-        family = batch[index]
-        batches.append(
-            typed_columns("exon_events", family=family, cds_row=examples[family], node=node, gain=gain, certain=certain)
-        )
-    return batches
+        index, *change = place_changes(present[:, batch], absent, tree)
+        batches.append((examples[batch[index]], *change))
+    return tuple(map(np.concatenate, zip(*batches, strict=True)))
 
 
 def place_changes(present: np.ndarray, absent: np.ndarray, tree: Tree) -> tuple[np.ndarray, ...]:

@@ -2,47 +2,72 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from cgp_mpi.core.intervals import first_rows, owners
 from cgp_mpi.results.columns import text_column
+from cgp_mpi.results.tables import Columns
 
 _GENERATED = re.compile(rb"(.*)\.g([1-9]\d{0,14})(\.t\d+)?", re.DOTALL)
 
 
-def assign_identifiers(
-    genome_names: Sequence[str],
-    gene_counts: np.ndarray,
-    transcript_counts: np.ndarray,
-    gene_names: np.ndarray,
-    transcript_names: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The IDs of all genes and all transcripts, given their trusted names (empty for predictions).
+class Names(NamedTuple):
+    """The names that a batch's trusted genes and transcripts ask for, and how many other genes it has."""
+
+    genes: list[bytes]
+    transcripts: list[bytes]
+    predicted: int
+
+
+class Naming(NamedTuple):
+    """The names that they get, and how the other genes are numbered."""
+
+    genes: list[bytes]
+    transcripts: list[bytes]
+    prefix: bytes
+    numbers_used: int
+
+
+def list_names(columns: Columns) -> Names:
+    genes = columns["genes/id"]
+    transcripts, named = _transcript_names(columns, genes), _named_transcripts(columns)
+    given = columns["transcripts/id"][named]
+    named_genes = genes[genes != b""].tolist()
+    return Names(named_genes, np.where(given != b"", given, transcripts[named]).tolist(), len(genes) - len(named_genes))
+
+
+def plan_identifiers(genome_names: Sequence[str], batches: Sequence[tuple[int, Names]]) -> list[Naming]:
+    """The naming of each batch, given its genome and its names.
 
     Predictions are GENOME.gN and GENOME.gN.tM, numbered past any trusted name of that form. Of equal
     trusted names the first stays, genes before transcripts, and the others become GENOME.NAME.
     """
-    prefixes = _prefixes(genome_names)
-    genome_of_gene, gene_of_transcript = owners(gene_counts), owners(transcript_counts)
-    named_genes = np.flatnonzero(gene_names != b"")
-    named_transcripts = np.flatnonzero((transcript_names != b"") | (gene_names != b"")[gene_of_transcript])
-    isoform = np.arange(len(gene_of_transcript)) - first_rows(transcript_counts)[gene_of_transcript] + 1
-    suffixes = np.strings.add(b".t", _digits(isoform))
-
-    fallback = np.strings.add(gene_names[gene_of_transcript[named_transcripts]], suffixes[named_transcripts])
-    given = transcript_names[named_transcripts]
-    names = gene_names[named_genes].tolist() + np.where(given != b"", given, fallback).tolist()
-    genomes = genome_of_gene[np.concatenate([named_genes, gene_of_transcript[named_transcripts]])]
-    names = _without_clashes(names, prefixes[genomes].tolist())
-
-    numbers = _count_predictions(gene_names == b"", gene_counts) + _highest_numbers(names, prefixes)[genome_of_gene]
-    genes = np.strings.add(np.strings.add(prefixes, b".g")[genome_of_gene], _digits(numbers))
-    transcripts = np.strings.add(genes[gene_of_transcript], suffixes)
-    return (
-        _replace(genes, named_genes, names[: len(named_genes)]),
-        _replace(transcripts, named_transcripts, names[len(named_genes) :]),
+    prefixes = [name.encode() for name in safe_names(genome_names, r"[^A-Za-z0-9_.+-]")]
+    lists = [(genome, names.genes) for genome, names in batches]
+    lists += [(genome, names.transcripts) for genome, names in batches]
+    unique = _without_clashes(
+        [name for _, names in lists for name in names], [prefixes[genome] for genome, names in lists for _ in names]
     )
+    used, remaining = _highest_numbers(unique, prefixes), iter(unique)
+    granted = [list(islice(remaining, len(names))) for _, names in lists]
+    namings = []
+    for number, (genome, names) in enumerate(batches):
+        namings.append(Naming(granted[number], granted[len(batches) + number], prefixes[genome], used[genome]))
+        used[genome] += names.predicted
+    return namings
+
+
+def identifier_columns(columns: Columns, naming: Naming) -> Columns:
+    """A batch's IDs, to replace its trusted names, which are empty for predictions."""
+    is_predicted = columns["genes/id"] == b""
+    genes = np.strings.add(naming.prefix + b".g", _digits(naming.numbers_used + np.cumsum(is_predicted)))
+    return {
+        "genes/id": _replace(genes, ~is_predicted, naming.genes),
+        "transcripts/id": _replace(_transcript_names(columns, genes), _named_transcripts(columns), naming.transcripts),
+    }
 
 
 def safe_names(names: Sequence[str], unsafe: str) -> list[str]:
@@ -57,8 +82,16 @@ def safe_names(names: Sequence[str], unsafe: str) -> list[str]:
     return cleaned
 
 
-def _prefixes(genome_names: Sequence[str]) -> np.ndarray:
-    return text_column(safe_names(genome_names, r"[^A-Za-z0-9_.+-]"))
+def _transcript_names(columns: Columns, gene_names: np.ndarray) -> np.ndarray:
+    """GENE.tM for each transcript."""
+    counts = columns["genes/transcript_count"]
+    gene = owners(counts)
+    isoform = np.arange(len(gene)) - first_rows(counts)[gene] + 1
+    return np.strings.add(gene_names[gene], np.strings.add(b".t", _digits(isoform)))
+
+
+def _named_transcripts(columns: Columns) -> np.ndarray:
+    return (columns["transcripts/id"] != b"") | np.repeat(columns["genes/id"] != b"", columns["genes/transcript_count"])
 
 
 def _without_clashes(names: list[bytes], prefixes: list[bytes]) -> list[bytes]:
@@ -75,19 +108,13 @@ def _without_clashes(names: list[bytes], prefixes: list[bytes]) -> list[bytes]:
     return list(unique)
 
 
-def _highest_numbers(names: list[bytes], prefixes: np.ndarray) -> np.ndarray:
+def _highest_numbers(names: list[bytes], prefixes: list[bytes]) -> list[int]:
     """For each genome, the highest N among the names that look like its generated IDs."""
-    highest = dict.fromkeys(prefixes.tolist(), 0)
+    highest = dict.fromkeys(prefixes, 0)
     for match in filter(None, map(_GENERATED.fullmatch, names)):
         if match[1] in highest:
             highest[match[1]] = max(highest[match[1]], int(match[2]))
-    return np.array(list(highest.values()), np.int64)
-
-
-def _count_predictions(is_predicted: np.ndarray, gene_counts: np.ndarray) -> np.ndarray:
-    """The number of predicted genes in the same genome, up to and including each gene."""
-    so_far = np.concatenate([[0], np.cumsum(is_predicted)])
-    return so_far[1:] - np.repeat(so_far[first_rows(gene_counts)], gene_counts)
+    return list(highest.values())
 
 
 def _digits(numbers: np.ndarray) -> np.ndarray:

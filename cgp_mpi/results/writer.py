@@ -4,75 +4,64 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import h5py
 import numpy as np
 
 from cgp_mpi import __version__
 from cgp_mpi.core.files import replacing
-from cgp_mpi.core.intervals import first_rows, owners
-from cgp_mpi.core.tree import Tree
-from cgp_mpi.results.gain_loss import Carriers, GenomesAt, exon_events, exon_families
-from cgp_mpi.results.identifiers import assign_identifiers
 from cgp_mpi.results.layout import FORMAT, FORMAT_VERSION, GENOME_TABLES, TABLES
-from cgp_mpi.results.orthologs import aligned_ends, ortholog_groups
 from cgp_mpi.results.run import Run, run_columns
 from cgp_mpi.results.tables import Assembly, Columns, typed_columns
 
 CHUNK_BYTES = 1 << 18
-BUFFER_BYTES = 1 << 21  # a column is held in memory until it has this much
+BUFFER_BYTES = 1 << 20  # a column is held in memory until it has this much
+
+
+class Batches(NamedTuple):
+    """The genes of a clade."""
+
+    columns: Iterable[tuple[int, Columns]]  # with their genome, in the order of genomes and contigs
+    text_widths: Mapping[str, int]  # the most bytes in each column of text
 
 
 def write_results(
-    path: Path,
-    genomes: Mapping[str, Assembly],
-    batches: Iterable[tuple[int, Columns]],
-    run: Run,
-    genomes_at: GenomesAt | None = None,
-    scratch: Path | None = None,
+    path: Path, genomes: Mapping[str, Assembly], batches: Batches, run: Run, scratch: Path | None = None
 ) -> None:
     """Write the file under a temporary name, in `scratch` or beside `path`, and rename it when it is whole.
 
-    `batches` are genome numbers with what `tabulate` gave, in the order of genomes and contigs; they
-    are read one at a time, and `run` only after the last. `genomes_at` is None without an alignment.
+    The batches are read one at a time, and `run` only after the last.
     """
     with (
         replacing(path, scratch) as temporary,
         open(temporary, "w+b") as stream,
         h5py.File(stream, "w", libver=("v110", "v110"), rdcc_nbytes=0) as file,
     ):
-        store = _ColumnStore(file)
-        rows = _add_genomes(store, genomes, batches)
-        _name_genes(store, list(genomes), rows["genes"])
-        _add_homology(store, rows["genes"], run.tree, genomes_at)
+        store = _ColumnStore(file, batches.text_widths)
+        _add_genomes(store, genomes, batches.columns)
         store.append(run_columns(run))
         store.flush()
         _describe(file, run)
 
 
 class _ColumnStore:
-    """Columns that grow. Numbers go to the file as they come; text waits, as its width is not yet known."""
+    """Columns that grow. Text whose width is not given must come all at once."""
 
-    def __init__(self, file: h5py.File) -> None:
+    def __init__(self, file: h5py.File, text_widths: Mapping[str, int]) -> None:
         self._file = file
         self._written: dict[str, h5py.Dataset] = {}
-        self._waiting_bytes: dict[str, int] = defaultdict(int)
-        self._waiting = {
-            f"{table}/{name}": [np.empty(0, kind)] for table in TABLES for name, kind in TABLES[table].items()
-        }
+        self._waiting_rows: dict[str, int] = defaultdict(int)
+        types = {f"{table}/{name}": kind for table in TABLES for name, kind in TABLES[table].items()}
+        types |= {path: f"S{width}" for path, width in text_widths.items()}
+        self._waiting = {path: [np.empty(0, kind)] for path, kind in types.items()}
 
     def append(self, columns: Columns) -> None:
         for path, values in columns.items():
             self._waiting[path].append(values)
-            self._waiting_bytes[path] += values.nbytes
-            if self._waiting_bytes[path] >= BUFFER_BYTES and values.dtype.kind != "S":
+            self._waiting_rows[path] += len(values)
+            if self._waiting_rows[path] * self._waiting[path][0].itemsize >= BUFFER_BYTES:
                 self._write(path)
-
-    def read(self, path: str) -> np.ndarray:
-        return np.concatenate(([self._written[path][:]] if path in self._written else []) + self._waiting[path])
-
-    def replace_text(self, path: str, values: np.ndarray) -> None:
-        self._waiting[path] = [values]
 
     def flush(self) -> None:
         for path in self._waiting:
@@ -80,7 +69,7 @@ class _ColumnStore:
 
     def _write(self, path: str) -> None:
         values = np.concatenate(self._waiting[path])
-        self._waiting[path], self._waiting_bytes[path] = [np.empty(0, values.dtype)], 0
+        self._waiting[path], self._waiting_rows[path] = [np.empty(0, values.dtype)], 0
         if path in self._written:
             dataset = self._written[path]
             dataset.resize((len(dataset) + len(values),))
@@ -92,47 +81,18 @@ class _ColumnStore:
             )
 
 
-def _add_genomes(
-    store: _ColumnStore, genomes: Mapping[str, Assembly], batches: Iterable[tuple[int, Columns]]
-) -> dict[str, np.ndarray]:
-    """Store contigs and genes, and return how many rows of each table each genome has."""
+def _add_genomes(store: _ColumnStore, genomes: Mapping[str, Assembly], batches: Iterable[tuple[int, Columns]]) -> None:
+    """Store contigs and genes, and how many rows of each table each genome has."""
+    names = [name for genome in genomes.values() for name in genome.names]
+    lengths = [genome.lengths for genome in genomes.values()]
+    store.append(typed_columns("contigs", name=names, length=np.concatenate(lengths)))
     rows = {table: np.zeros(len(genomes), np.int64) for table in GENOME_TABLES}
-    for number, genome in enumerate(genomes.values()):
-        store.append(typed_columns("contigs", name=genome.names, length=genome.lengths))
-        rows["contigs"][number] = len(genome.names)
-    last_contig = (0, -1)
+    rows["contigs"][:] = list(map(len, lengths))
     for number, columns in batches:
-        if len(contigs := columns["genes/contig"]):
-            if (number, contigs[0]) <= last_contig:
-                raise ValueError("batches must hold whole contigs, in the order of genomes and contigs")
-            last_contig = number, contigs[-1]
         store.append(columns)
-        for table, count in {path.partition("/")[0]: len(values) for path, values in columns.items()}.items():
-            rows[table][number] += count
+        for table in GENOME_TABLES.keys() - {"contigs"}:
+            rows[table][number] += len(columns[f"{table}/{next(iter(GENOME_TABLES[table]))}"])
     store.append(typed_columns("genomes", name=genomes, **{f"{table}_rows": rows[table] for table in rows}))
-    return rows
-
-
-def _name_genes(store: _ColumnStore, genome_names: list[str], gene_counts: np.ndarray) -> None:
-    paths = "genes/id", "transcripts/id"
-    named = assign_identifiers(genome_names, gene_counts, store.read("genes/transcript_count"), *map(store.read, paths))
-    for path, identifiers in zip(paths, named, strict=True):
-        store.replace_text(path, identifiers)
-
-
-def _add_homology(store: _ColumnStore, gene_counts: np.ndarray, tree: Tree, genomes_at: GenomesAt | None) -> None:
-    genome_of_gene, transcript_counts = owners(gene_counts), store.read("genes/transcript_count")
-    gene_of_exon = np.repeat(owners(transcript_counts), store.read("transcripts/cds_count"))
-    strands = store.read("genes/strand")[gene_of_exon]
-    ends = aligned_ends(store.read("cds/start_column"), store.read("cds/end_column"), strands)
-    groups = ortholog_groups(ends, gene_of_exon, genome_of_gene)
-    families = exon_families(ends, store.read("cds/end") - store.read("cds/start"))
-    store.append(typed_columns("genes", ortholog_group=groups) | typed_columns("cds", family=families))
-    if genomes_at is not None:
-        complete = store.read("transcripts/has_start") & store.read("transcripts/has_stop")
-        carriers = Carriers(gene_of_exon, genome_of_gene, groups, ~complete[first_rows(transcript_counts)])
-        for events in exon_events(ends, families, carriers, tree, genomes_at):
-            store.append(events)
 
 
 def _describe(file: h5py.File, run: Run) -> None:

@@ -7,14 +7,13 @@ is all that the planner sees of the alignment.
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from cgp_mpi.core.intervals import expand_ranges, first_rows, merge_intervals, overlapping_pairs, owners
-from cgp_mpi.core.tasks import RunTasks, run_serially
+from cgp_mpi.core.intervals import expand_ranges, first_rows, merge_intervals, overlapping_pairs, owners, rows_by_value
 from cgp_mpi.synteny.axis import Axis
 from cgp_mpi.synteny.blocks import MAX_WIDTH, BlockFile, Blocks, join_blocks
 
@@ -61,7 +60,7 @@ class AlignmentIndex:
 
     def read(self, firsts: np.ndarray, ends: np.ndarray) -> tuple[Blocks, np.ndarray]:
         """The blocks in some ranges, each within a shard, once and in order, and the number of their first columns."""
-        shard_blocks, shard_columns = self._shard_origins()
+        shard_blocks, shard_columns = self._shard_origins
         shard_of = np.searchsorted(shard_blocks, firsts, "right") - 1
         parts, first_columns = [], [np.empty(0, np.int64)]
         for shard in sorted(set(shard_of.tolist())):
@@ -83,25 +82,26 @@ class AlignmentIndex:
             ranges.append((spans.first_block[hits], spans.end_block[hits]))
         return self.read(*np.concatenate(ranges, axis=1))
 
-    def genomes_at(self, columns: np.ndarray, run: RunTasks = run_serially) -> np.ndarray:
+    def genomes_at(self, columns: np.ndarray) -> np.ndarray:
         """bool[columns, genomes]: which genomes have a base, not a gap, in these columns of the whole alignment."""
-        order, origins = np.argsort(columns), self._shard_origins()[1]
-        parts = np.split(columns[order], columns[order].searchsorted(origins[1:-1]))
-        tasks = [(self.shards[number], part - origins[number]) for number, part in enumerate(parts) if len(part)]
+        order, origins = np.argsort(columns), self._shard_origins[1]
+        shard_of = origins.searchsorted(columns[order], "right") - 1
         present = np.zeros((len(columns), len(self.aligned_bases)), bool)
-        if tasks:
-            present[order] = np.concatenate(run(partial(_genomes_in_shard, self.genome_origins), tasks))
+        for rows in rows_by_value(shard_of):
+            shard, chosen = shard_of[rows[0]], order[rows]
+            inside = columns[chosen] - origins[shard]
+            present[chosen] = _genomes_in_shard(self.genome_origins, self.shards[shard], inside)
         return present
 
+    @cached_property
     def _shard_origins(self) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of each shard's first block and first column, and last their totals."""
         totals = np.cumsum([(0, 0), *((shard.block_count, shard.column_count) for shard in self.shards)], axis=0)
         return totals[:, 0], totals[:, 1]
 
 
-def _genomes_in_shard(genome_origins: np.ndarray, task: tuple[BlockFile, np.ndarray]) -> np.ndarray:
+def _genomes_in_shard(genome_origins: np.ndarray, shard: BlockFile, columns: np.ndarray) -> np.ndarray:
     """`genomes_at` for ascending columns of one shard, counted from its first."""
-    shard, columns = task
     present, first_columns = np.zeros((len(columns), len(genome_origins) - 1), bool), shard.first_columns()
     for batch in np.array_split(np.arange(len(columns)), present.size // LOOKUP_CELLS + 1):
         wanted = np.searchsorted(first_columns, columns[batch], "right") - 1

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +16,10 @@ from Bio.Seq import Seq
 from cgp_mpi.core.convergence import UNCOUPLED, Convergence
 from cgp_mpi.core.dna import genetic_code
 from cgp_mpi.core.genes import Gene, Transcript
+from cgp_mpi.core.tasks import run_serially
 from cgp_mpi.core.tree import Tree
 from cgp_mpi.formats.fasta import index_genome
+from cgp_mpi.pipeline.writing import finish_batches, store_batch
 from cgp_mpi.results.run import EvidenceTally, Run, UnliftedGene
 from cgp_mpi.results.tables import tabulate, typed_columns
 from cgp_mpi.results.writer import write_results
@@ -68,13 +71,19 @@ def write_sample(folder, sequences, genes, table=1, genomes_at=None, **details):
     for name, contigs in sequences.items():
         sample.fasta(name).write_text("".join(f">{contig}\n{bases}\n" for contig, bases in contigs.items()))
         genomes[name] = index_genome(sample.fasta(name), folder / "stores")
-    batches = (
+    batches = [
         (number, tabulate([gene for gene in genes[name] if gene.transcripts[0].contig == contig], genomes[name]))
         for number, name in enumerate(genomes)
         for contig in sequences[name]
-    )
-    run = Run({}, ladder(len(genomes)), genetic_code(table), [], [], [0] * len(genomes), dict)
-    write_results(sample.path, genomes, batches, run._replace(**details), genomes_at)
+    ]
+    run = Run({}, ladder(len(genomes)), genetic_code(table), [], [], [0] * len(genomes), dict)._replace(**details)
+    with TemporaryDirectory() as work:
+        stored = [
+            store_batch(Path(work, str(number)), columns, number, genome, len(genomes))
+            for number, (genome, columns) in enumerate(batches)
+        ]
+        finished = finish_batches(stored, list(genomes), run.tree, genomes_at, run_serially, Path(work))
+        write_results(sample.path, genomes, finished, run)
     return sample
 
 

@@ -1,4 +1,5 @@
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 from cgp_mpi.core.genes import Gene, Transcript
 from cgp_mpi.core.tree import Tree
+from cgp_mpi.pipeline import homology
 from cgp_mpi.results.gain_loss import place_changes
 from cgp_mpi.results.reader import Results
 from tests.results.sample import write_sample
@@ -81,6 +83,35 @@ def test_an_unaligned_genome_has_lost_nothing(analyse):
 def test_shifted_boundaries_and_new_introns_are_not_losses(analyse, middle):
     whole = [gene(A1, A2, A3)]
     assert analyse(whole, [gene(A1, *middle, A3)], whole) == ([[0], [0], [0]], set())
+
+
+@st.composite
+def rearranged_genes(draw):
+    """A gene whose exons lie anywhere in the alignment, in either direction, or nowhere."""
+    spans, columns = [], []
+    for number in range(draw(st.integers(1, 3))):
+        first, length = 10 * draw(st.integers(0, 40)), draw(st.sampled_from([6, 12, 30]))
+        spans.append((100 * number, 100 * number + length))
+        low, high = 2 * first, 2 * (first + length - 1)
+        columns.append(draw(st.sampled_from([(low, high), (low, high), (high + 1, low + 1), (low, -1), (-1, -1)])))
+    return Gene([Transcript("c", 1, spans, has_stop=draw(st.booleans()), cds_columns=columns)])
+
+
+@given(st.lists(st.lists(rearranged_genes(), max_size=6), min_size=2, max_size=4), st.integers(20, 600))
+def test_homology_is_the_same_however_the_columns_are_cut(tmp_path_factory, genomes, cells):
+    def genomes_at(columns):
+        return (columns[:, None] + np.arange(len(genomes))) % 5 > 0
+
+    def found():
+        genes, folder = {f"s{number}": each for number, each in enumerate(genomes)}, tmp_path_factory.mktemp("cut")
+        sample = write_sample(folder, {name: {"c": "A" * 300} for name in genes}, genes, genomes_at=genomes_at)
+        with Results(sample.path) as results:
+            labels = results.column("genes", "ortholog_group"), results.column("cds", "family")
+            return [column.tolist() for column in (*labels, *results.table("exon_events").values())]
+
+    whole = found()
+    with patch.multiple(homology, RANGE_CELLS=cells, TASK_EXONS=1):
+        assert found() == whole
 
 
 @st.composite

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import h5py
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,10 +13,11 @@ from hypothesis import strategies as st
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.genes import Gene, Transcript
 from cgp_mpi.results import writer
-from cgp_mpi.results.columns import text_column, texts_of
-from cgp_mpi.results.identifiers import assign_identifiers
+from cgp_mpi.results.columns import texts_of
+from cgp_mpi.results.identifiers import identifier_columns, list_names, plan_identifiers
 from cgp_mpi.results.layout import TABLES
 from cgp_mpi.results.reader import Results
+from cgp_mpi.results.tables import typed_columns
 from tests.results.sample import write_clade, write_sample
 
 MANUAL = Path(__file__).parents[2] / "docs" / "results.md"
@@ -117,15 +117,18 @@ def test_every_column_is_documented():
 
 def identifiers(genomes):
     """`genomes` gives each one's genes as (name, transcript names)."""
-    genes = [gene for members in genomes.values() for gene in members]
-    columns = assign_identifiers(
-        list(genomes),
-        np.array([len(members) for members in genomes.values()]),
-        np.array([len(names) for _, names in genes], int),
-        text_column(name for name, _ in genes),
-        text_column(name for _, names in genes for name in names),
-    )
-    return tuple(map(texts_of, columns))
+    batches = [
+        (
+            number,
+            typed_columns("genes", id=[name for name, _ in genes], transcript_count=[len(names) for _, names in genes])
+            | typed_columns("transcripts", id=[name for _, names in genes for name in names]),
+        )
+        for number, members in enumerate(genomes.values())
+        for genes in (members[:1], members[1:])
+    ]
+    namings = plan_identifiers(list(genomes), [(genome, list_names(columns)) for genome, columns in batches])
+    named = [identifier_columns(columns, naming) for (_, columns), naming in zip(batches, namings, strict=True)]
+    return tuple([name for each in named for name in texts_of(each[path])] for path in ("genes/id", "transcripts/id"))
 
 
 def test_predictions_are_numbered_past_trusted_genes_from_an_earlier_run():
