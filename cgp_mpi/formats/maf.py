@@ -1,4 +1,4 @@
-"""Convert MAF files into an AlignmentIndex, as tasks that each read one file or one byte range of a plain file."""
+"""Convert MAF files into an AlignmentIndex, as tasks that each read one part of a file."""
 
 import logging
 import os
@@ -15,8 +15,9 @@ from cgp_mpi.core.tasks import RunTasks, run_serially
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.formats.maf_blocks import BlockMaker, Tally
 from cgp_mpi.formats.maf_names import RowNames, one_per_genome
-from cgp_mpi.formats.maf_text import byte_ranges, locate, open_maf, read_rows
+from cgp_mpi.formats.maf_text import locate, open_maf, read_rows
 from cgp_mpi.formats.names import some_names
+from cgp_mpi.formats.parts import split_file
 from cgp_mpi.synteny.index import AlignmentIndex
 from cgp_mpi.synteny.indexing import Batch, build_index, write_batches
 
@@ -31,8 +32,7 @@ SURVEY_SIZE = 1 << 25  # bytes of text that a quick look reads
 class _Range(NamedTuple):
     number: int
     path: Path
-    start: int
-    end: int | None
+    part: range
 
 
 def index_alignment(
@@ -41,9 +41,10 @@ def index_alignment(
     """Store the rows of the named genomes in `folder`. `run` carries out the tasks, as `Pool.map` does."""
     folder = folder.absolute()
     folder.mkdir(parents=True, exist_ok=True)
-    bounds = [(path, start, end) for path in paths for start, end in byte_ranges(path)]
+    bounds = [(path, part) for path in paths for part in split_file(path)]
     ranges = [_Range(number, *bound) for number, bound in enumerate(bounds)]
-    results = run(partial(_convert_range, names, genomes, folder), ranges, label="Reading the alignment")
+    sizes = [len(each.part) for each in ranges]
+    results = run(partial(_convert_range, names, genomes, folder), ranges, "Reading the alignment", sizes)
     tallies = [tally for _, tally in results]
     foreign_names = set().union(*(tally.foreign_names for tally in tallies))
     review_names(paths, names, set().union(*(tally.genomes for tally in tallies)), foreign_names)
@@ -55,8 +56,8 @@ def _convert_range(
     names: Sequence[str], genomes: Sequence[Genome], folder: Path, task: _Range
 ) -> tuple[list[Batch], Tally]:
     maker = BlockMaker(names, genomes)
-    with open_maf(task.path) as stream:
-        parts = map(maker.convert, read_rows(stream, task.start, task.end))
+    with open_maf(task.path, task.part) as stream:
+        parts = map(maker.convert, read_rows(stream))
         return write_batches(parts, folder, f"range{task.number}"), maker.tally
 
 
@@ -83,7 +84,7 @@ def _review_sizes(tallies: Sequence[Tally], ranges: Sequence[_Range]) -> None:
     first = next(number for number, tally in enumerate(tallies) if tally.wrong_sizes)
     fault = f"the size field disagrees with the bases in {wrong:,} of {rows:,} rows"
     if wrong > max(STRAY_ROWS, STRAY_SHARE * rows):
-        where = locate(ranges[first].path, tallies[first].first_wrong_size)
+        where = locate(ranges[first].path, ranges[first].part, tallies[first].first_wrong_size)
         raise InputError(f"{where}: {fault}, first here; export the alignment again")
     logger.warning("%s: %s of the alignment, which are dropped", ranges[first].path, fault)
 
@@ -105,7 +106,7 @@ def survey_alignment(path: Path, names: Sequence[str], limit: int = SURVEY_SIZE)
     contig_lengths: dict[int, dict[str, int]] = {}
     foreign_names = set()
     totals, share_read, complete = np.zeros(3), 1.0, True
-    with open_maf(path) as stream:
+    with open_maf(path, range(path.stat().st_size)) as stream:
         for rows in read_rows(stream):
             lines = rows.lines
             _, firsts, which = np.unique(lines["name_hash"], return_index=True, return_inverse=True)

@@ -28,7 +28,7 @@ class Tally:
     foreign_names: set[str] = field(default_factory=set)
     rows: int = 0  # of configured genomes
     wrong_sizes: int = 0  # rows that were dropped because their size field disagrees with their bases
-    first_wrong_size: int = 0  # the offset of the first such row in its file
+    first_wrong_size: int = 0  # the offset of the first such row in its part of a file
 
 
 class BlockMaker:

@@ -24,7 +24,7 @@ class Rows(NamedTuple):
     """Some `s` lines of a piece of a file."""
 
     text: bytes
-    offset: int  # of the text in the file
+    offset: int  # of the text in its part of the file
     lines: np.ndarray  # LINE
     block: np.ndarray  # of each line, ascending
 

@@ -1,7 +1,7 @@
-"""Reading a MAF file, or a byte range of one, in pieces that end where blocks do."""
+"""Reading a part of a MAF file, in pieces that end where blocks do."""
 
 import codecs
-import io
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,69 +9,49 @@ from typing import BinaryIO
 
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.formats.maf_rows import MafError, Rows, split_rows
-from cgp_mpi.formats.text import open_binary
+from cgp_mpi.formats.parts import open_part
 
-RANGE_SIZE = 1 << 26  # bytes of a plain file in one task
 READ_SIZE = 1 << 21  # bytes
 MAX_BLOCK_SIZE = 1 << 29  # bytes
 
-_BLOCK_START = b"\na"
-
-
-def byte_ranges(path: Path) -> list[tuple[int, int | None]]:
-    """Ranges that can be read independently; the last ends in None. A compressed file is one range."""
-    with open_binary(path) as stream:
-        is_plain = isinstance(stream, io.BufferedReader)
-    cuts = range(RANGE_SIZE, path.stat().st_size if is_plain else 0, RANGE_SIZE)
-    return list(zip([0, *cuts], [*cuts, None], strict=True))
+_BLOCK_LETTER = b"a"
 
 
 @contextmanager
-def open_maf(path: Path) -> Iterator[BinaryIO]:
-    """The file's bytes. A MafError inside the block becomes an InputError."""
+def open_maf(path: Path, part: range) -> Iterator[BinaryIO]:
+    """The part's bytes. A MafError inside the block becomes an InputError."""
     try:
-        with open_binary(path) as stream:
+        with open_part(path, part, _BLOCK_LETTER) as stream:
             yield stream
     except MafError as error:
-        raise InputError(f"{locate(path, error.offset)}: {error}") from None
+        raise InputError(f"{locate(path, part, error.offset)}: {error}") from None
 
 
-def locate(path: Path, offset: int) -> str:
-    """The file and line of an offset. Lines are counted only for messages, since a task starts anywhere."""
+def locate(path: Path, part: range, offset: int) -> str:
+    """The file and line of an offset in a part. Lines are counted only for messages, since a task starts anywhere."""
     newlines = returns = 0
-    with open_binary(path) as stream:
-        while text := stream.read(min(offset, READ_SIZE)):
-            newlines, returns, offset = newlines + text.count(b"\n"), returns + text.count(b"\r"), offset - len(text)
+    for each, left in ((range(part.start), sys.maxsize if part.start else 0), (part, offset)):
+        with open_part(path, each, _BLOCK_LETTER) as stream:
+            while text := stream.read(min(left, READ_SIZE)):
+                newlines, returns, left = newlines + text.count(b"\n"), returns + text.count(b"\r"), left - len(text)
     return f"{path}, line {(newlines or returns) + 1}"
 
 
-def read_rows(stream: BinaryIO, start: int = 0, end: int | None = None) -> Iterator[Rows]:
-    """The blocks whose preceding newline lies in a range of bytes; from byte 0, also what comes before them."""
-    if start:
-        stream.seek(start)
-    for text, offset in _pieces(stream, start, end):
-        if offset > start or not start:  # the first piece of a later range ends a block of the range before
-            yield split_rows(text if offset else text.replace(codecs.BOM_UTF8, b"   ", 1), offset)
+def read_rows(stream: BinaryIO) -> Iterator[Rows]:
+    for text, offset in _pieces(stream):
+        yield split_rows(text if offset else text.replace(codecs.BOM_UTF8, b"   ", 1), offset)
 
 
-def _pieces(stream: BinaryIO, start: int, end: int | None) -> Iterator[tuple[bytes, int]]:
-    """Text and its offset. It is cut before its first block and after each read, and ends at a block past `end`."""
-    text, offset, is_last = bytearray(), start, False
+def _pieces(stream: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """Text and its offset. After each read, it is cut before the last block."""
+    text, offset = bytearray(), 0
     while more := stream.read(READ_SIZE):
         searched = max(len(text) - 1, 0)
         text += more.replace(b"\r", b"\n")
-        first, last = text.find(_BLOCK_START, searched), text.rfind(_BLOCK_START, searched)
-        if end is not None and (is_last := last >= max(end - offset, 0)):
-            last = text.find(_BLOCK_START, max(end - offset, searched))
-        done = 0
-        for cut in (first + 1, last + 1) if offset == start else (last + 1,):
-            if cut > done:
-                yield bytes(memoryview(text)[done:cut]), offset + done
-                done = cut
-        if is_last:
-            return
-        del text[:done]
-        offset += done
+        if cut := text.rfind(b"\n" + _BLOCK_LETTER, searched) + 1:
+            yield bytes(memoryview(text)[:cut]), offset
+            del text[:cut]
+            offset += cut
         if len(text) > MAX_BLOCK_SIZE:
             raise MafError(offset, f"a block has over {MAX_BLOCK_SIZE:,} bytes; export the file with shorter blocks")
     yield bytes(text), offset

@@ -23,9 +23,15 @@ def open_binary(path: Path) -> Iterator[BinaryIO]:
         stream = xopen(path, "rb", threads=0)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}); check the path and its permissions") from None
+    with refusing_damage(path), stream:
+        yield stream
+
+
+@contextmanager
+def refusing_damage(path: Path) -> Iterator[None]:
+    """Turn a failure to decompress the file into an InputError."""
     try:
-        with stream:
-            yield stream
+        yield
     except (EOFError, OSError, zlib.error, IsalError, lzma.LZMAError) as error:  # type: ignore[misc]
         if getattr(error, "errno", None):  # the system's fault, such as a full disk under the caller
             raise

@@ -32,7 +32,7 @@ def annotate(config: Config, pool: Pool, force: bool = False) -> None:
     """Write `config.output`. Only `force` replaces a finished result, and only once the new one is whole."""
     start = time.monotonic()
     protect_inputs(config)
-    with open_work_folder(config.output) as work:
+    with open_work_folder(config.output, pool.map) as work:
         keys = InputKeys(config, pool)
         if not force and is_finished(config.output, keys):
             logger.info(f"{config.output} is already done, from the same inputs and settings")

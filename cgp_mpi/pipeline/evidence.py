@@ -22,7 +22,7 @@ from cgp_mpi.formats.evidence.reduce import Evidence, reduce_evidence
 from cgp_mpi.formats.evidence.store import EvidenceStore
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.parallel.pool import Pool
-from cgp_mpi.pipeline.work import build_store
+from cgp_mpi.pipeline.resuming import build_in_tasks
 from cgp_mpi.prediction.guide import Guide
 
 logger = logging.getLogger(__name__)
@@ -32,9 +32,7 @@ def store_evidence(config: Config, genomes: Sequence[Genome], pool: Pool, folder
     if not config.evidence:
         return Evidence({}, [])
     by_name = dict(zip(config.genomes, genomes, strict=True))
-    evidence: Evidence = build_store(
-        folder / "pooled", partial(reduce_evidence, config.evidence, by_name, run=pool.map)
-    )
+    evidence = build_in_tasks(folder, partial(reduce_evidence, config.evidence, by_name), pool)
     for library in evidence.libraries:
         logger.info(f"Evidence for {library}")
     for number, store in evidence.stores.items():

@@ -29,6 +29,7 @@ from cgp_mpi.pipeline.evidence import evidence_guides, store_evidence
 from cgp_mpi.pipeline.fingerprints import InputKeys
 from cgp_mpi.pipeline.liftover import Clade, lift_guides, project_annotations
 from cgp_mpi.pipeline.loci import LocusStore
+from cgp_mpi.pipeline.resuming import build_in_tasks
 from cgp_mpi.pipeline.work import build_store, checkpoint, stage_folder
 from cgp_mpi.prediction.guide import Guide
 from cgp_mpi.synteny.index import AlignmentIndex
@@ -143,8 +144,7 @@ def _store_annotations(config: Config, genomes: list[Genome], pool: Pool, folder
 def _index_alignment(config: Config, genomes: list[Genome], pool: Pool, folder: Path) -> AlignmentIndex | None:
     if not config.alignment or len(genomes) == 1:
         return None
-    build = partial(index_alignment, config.alignment, list(config.genomes), genomes, run=pool.map)
-    index = build_store(folder / "index", build)
+    index = build_in_tasks(folder, partial(index_alignment, config.alignment, list(config.genomes), genomes), pool)
     share = index.aligned_bases.sum() / sum(genome.lengths.sum() for genome in genomes)
     logger.info(f"Alignment: {index.column_count:,} columns, covering {share:.1%} of the bases")
     return index

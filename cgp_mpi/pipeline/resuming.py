@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.parallel.pool import Pool
 from cgp_mpi.pipeline.values import read_value
 from cgp_mpi.pipeline.work import checkpoint
@@ -27,12 +28,15 @@ def resume(paths: Sequence[Path], run_missing: Callable[[list[int]], list[Value]
     return [results[number] for number in range(len(paths))]
 
 
-class SavedTasks:
-    """A `RunTasks` that makes a checkpoint of every task, for code that asks for the same rounds on each attempt.
+def build_in_tasks(folder: Path, build: Callable[[Path, RunTasks], Value], pool: Pool) -> Value:
+    """The handle that `build(folder, run)` returns, with a checkpoint for it and for each of its tasks.
 
-    A task must have synced the files that it wrote when it returns.
+    `build` must ask for the same tasks on each attempt, and each must have synced its files when it returns.
     """
+    return checkpoint(folder / "store.done", partial(build, folder, _SavedTasks(pool, folder)))
 
+
+class _SavedTasks:
     def __init__(self, pool: Pool, folder: Path) -> None:
         self._pool, self._folder, self._rounds = pool, folder, count()
 

@@ -13,7 +13,9 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from cgp_mpi.core.errors import InputError
-from cgp_mpi.core.files import sync
+from cgp_mpi.core.files import delete_files, sync
+from cgp_mpi.core.tasks import RunTasks, run_serially
+from cgp_mpi.parallel.signals import Stopped
 from cgp_mpi.pipeline.fingerprints import digest
 from cgp_mpi.pipeline.values import read_value, writing_values
 
@@ -31,7 +33,7 @@ def work_folder_of(output: Path) -> Path:
 
 
 @contextmanager
-def open_work_folder(output: Path) -> Iterator[Path]:
+def open_work_folder(output: Path, run: RunTasks = run_serially) -> Iterator[Path]:
     """Lock `output` against other runs and yield its work folder, which is removed if the block succeeds."""
     work = work_folder_of(output)
     if output.is_dir():
@@ -43,9 +45,9 @@ def open_work_folder(output: Path) -> Iterator[Path]:
             if any(work.glob("*/*")):
                 error.add_note(f"Finished work is kept in {work}; the same command resumes from it.")
             else:
-                _remove(work)
+                _remove(work, run_serially)
             raise
-        _remove(work)
+        _remove(work, run)
 
 
 def stage_folder(work: Path, name: str, *depends_on: object) -> Path:
@@ -59,7 +61,7 @@ def stage_folder(work: Path, name: str, *depends_on: object) -> Path:
         if other != folder:
             if any(other.iterdir()):
                 logger.info(f"The inputs, settings or program have changed: discarding the checkpoints of {name}")
-            _discard(other)
+            shutil.rmtree(_set_aside(other), ignore_errors=True)
     folder.mkdir(exist_ok=True)
     return folder
 
@@ -122,17 +124,18 @@ def _try_lock(file: IO[bytes]) -> bool:
     return True
 
 
-def _discard(folder: Path) -> None:
-    """Renamed first, so that a kill cannot leave half a stage that looks whole."""
-    shutil.rmtree(folder.rename(folder.with_name(f"discarded-{os.urandom(4).hex()}")), ignore_errors=True)
+def _set_aside(folder: Path) -> Path:
+    """Rename a stage before it is deleted, so that a kill cannot leave half of one that looks whole."""
+    return folder.rename(folder.with_name(f"discarded-{os.urandom(4).hex()}"))
 
 
-def _remove(work: Path) -> None:
-    for entry in list(work.iterdir()):
-        if entry.is_dir():
-            _discard(entry)
-        elif entry.name != LOCK_NAME:
-            entry.unlink()
+def _remove(work: Path, run: RunTasks) -> None:
+    folders = [_set_aside(entry) for entry in list(work.iterdir()) if entry.is_dir()]
+    files = [Path(root, name) for root, _, names in os.walk(work) for name in names if name != LOCK_NAME]
+    with suppress(Stopped):  # the result is in place, so there is nothing to resume
+        delete_files(files, run)
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
     (work / LOCK_NAME).unlink()
     with suppress(OSError):  # NFS keeps a hidden file for each that is still open
         work.rmdir()

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.files import delete_files
 from cgp_mpi.core.intervals import differs_from_previous, merge_intervals
 from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.synteny.axis import Axis, Contigs, clade_axis
@@ -74,11 +75,8 @@ def build_index(batches: Sequence[Batch], genomes: Sequence[Contigs], folder: Pa
     sources = list(enumerate(_shard_sources(batches)))
     shards: list[Shard] = run(partial(_write_shard, genomes, folder), sources, label="Sorting the alignment")
     aligned = run(partial(_write_spans, shards, folder), range(len(genomes)), label="Indexing the alignment")
-    for batch in batches:
-        batch.file.path.unlink()
-    for shard in shards:
-        shard.file.path.with_suffix(".spans").unlink()
-        shard.file.path.with_suffix(".covered").unlink()
+    summaries = [shard.file.path.with_suffix(suffix) for shard in shards for suffix in (".spans", ".covered")]
+    delete_files([batch.file.path for batch in batches] + summaries, run)
     return AlignmentIndex(
         folder,
         [shard.file for shard in shards],

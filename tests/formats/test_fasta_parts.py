@@ -9,18 +9,19 @@ from hypothesis import strategies as st
 
 from cgp_mpi.core.dna import decode
 from cgp_mpi.core.errors import InputError
-from cgp_mpi.formats import fasta_parts
+from cgp_mpi.formats import parts
 from cgp_mpi.formats.fasta_parts import index_part, join_parts, split_fasta
+from tests.formats.compression import bgzip
 
 
 def convert(folder, data, part_bytes):
     (fasta := folder / "genome.fa").write_bytes(data)
-    parts = []
-    with patch.multiple(fasta_parts, PART_BYTES=part_bytes, CHUNK_LENGTH=5):
+    stores = []
+    with patch.multiple(parts, PART_BYTES=part_bytes, CHUNK_BYTES=5):
         for number, part in enumerate(split_fasta(fasta)):
             (folder / str(number)).mkdir()
-            parts.append(index_part(fasta, part, folder / str(number)))
-    genome = join_parts(fasta, parts, folder)
+            stores.append(index_part(fasta, part, folder / str(number)))
+    genome = join_parts(fasta, stores, folder)
     lengths = enumerate(genome.lengths)
     return [(genome.names[contig], decode(genome.fetch(contig, 0, length))) for contig, length in lengths]
 
@@ -30,15 +31,17 @@ def convert(folder, data, part_bytes):
     st.lists(st.text("ACGTacgtN", max_size=40), min_size=1, max_size=6).filter(any),
     st.integers(3, 60),
     st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
 )
-def test_any_split_gives_the_same_contigs(tmp_path_factory, sequences, part_bytes, newline):
+def test_any_split_gives_the_same_contigs(tmp_path_factory, sequences, part_bytes, newline, zipped):
     text = "".join(f">c{i} a>b{newline}{each[:9]}{newline}{each[9:]}{newline}" for i, each in enumerate(sequences))
     masks = any(base in "".join(sequences) for base in "ACGT")
     expected = [(f"c{i}", each if masks else each.upper()) for i, each in enumerate(sequences) if each]
-    assert convert(tmp_path_factory.mktemp("parts"), text.encode(), part_bytes) == expected
+    data = bgzip(text.encode(), 20) if zipped else text.encode()
+    assert convert(tmp_path_factory.mktemp("parts"), data, part_bytes) == expected
 
 
-def test_a_compressed_file_is_converted_whole(tmp_path):
+def test_a_gzip_file_is_converted_whole(tmp_path):
     assert convert(tmp_path, gzip.compress(b">a\nACGT\n>b\nGG\n"), 4) == [("a", "ACGT"), ("b", "GG")]
 
 

@@ -15,10 +15,11 @@ from hypothesis import strategies as st
 
 from cgp_mpi.core.dna import decode
 from cgp_mpi.core.errors import InputError
-from cgp_mpi.formats import maf_text
+from cgp_mpi.formats import maf_text, parts
 from cgp_mpi.formats.maf import index_alignment, survey_alignment
 from cgp_mpi.synteny import indexing
 from tests.alignments import block, random_bases, row, store, tangled_alignment
+from tests.formats.compression import bgzip
 from tests.formats.mutation import damaged
 from tests.simulate import simulate_clade
 
@@ -168,33 +169,42 @@ def test_block_order_files_and_byte_ranges_change_nothing(tmp_path_factory, seed
         patch.setattr(indexing, "SHARD_RUNS", 1500)
         expected = store(tmp_path_factory.mktemp("maf"), sequences, "".join(blocks)).content()
         random.Random(seed).shuffle(blocks)
-        patch.setattr(maf_text, "RANGE_SIZE", range_size)
+        patch.setattr(parts, "PART_BYTES", range_size)
         patch.setattr(maf_text, "READ_SIZE", read_size)
-        files = "".join(blocks[:15]), "", gzip.compress("".join(blocks[15:]).encode())
+        zipped = gzip.compress("".join(blocks[15:20]).encode()), bgzip("".join(blocks[20:]).encode(), 700)
+        files = "".join(blocks[:15]), "", *zipped
         assert store(tmp_path_factory.mktemp("maf"), sequences, *files).content() == expected
 
 
 @pytest.mark.parametrize("text", [MAF, FORMS["crlf"], FORMS["no header"], FORMS["bare a"].rstrip()])
 @pytest.mark.parametrize("read_size", [1, 2, 30, 1000])
-def test_byte_ranges_share_out_every_row_once(tmp_path, monkeypatch, text, read_size):
+def test_parts_share_out_every_row_once(tmp_path, monkeypatch, text, read_size):
     path = tmp_path / "a.maf"
     path.write_bytes(text.encode())
     monkeypatch.setattr(maf_text, "READ_SIZE", read_size)
-    for range_size in range(1, len(text) + 1, 3):
-        monkeypatch.setattr(maf_text, "RANGE_SIZE", range_size)
+    for part_bytes in range(1, len(text) + 1, 3):
+        monkeypatch.setattr(parts, "PART_BYTES", part_bytes)
         starts = []
-        for start, end in maf_text.byte_ranges(path):
-            with maf_text.open_maf(path) as stream:
-                starts += [at for rows in maf_text.read_rows(stream, start, end) for at in rows.lines["start"]]
+        for part in parts.split_file(path):
+            with maf_text.open_maf(path, part) as stream:
+                starts += [at for rows in maf_text.read_rows(stream) for at in rows.lines["start"]]
         assert starts == [0, 2, 6, 8, 0]
 
 
+@pytest.mark.parametrize("pack", [bytes, partial(bgzip, block_bytes=50)], ids=["plain", "bgzip"])
+def test_a_fault_in_a_later_part_is_reported_with_its_line_in_the_file(tmp_path, monkeypatch, pack):
+    monkeypatch.setattr(parts, "PART_BYTES", 300)
+    text = MAF * 9
+    with pytest.raises(InputError, match=f"line {text.count(chr(10)) + 1}: 'junk' is not a MAF line"):
+        store(tmp_path, SEQUENCES, pack(f"{text}junk\n{MAF}".encode()))
+
+
 def test_tasks_may_run_in_any_order_and_leave_only_the_index(tmp_path, monkeypatch):
-    monkeypatch.setattr(maf_text, "RANGE_SIZE", 2000)
+    monkeypatch.setattr(parts, "PART_BYTES", 2000)
     sequences, blocks = tangled_alignment(1)
     stored = store(tmp_path, sequences, "".join(blocks))
 
-    def backwards(function, tasks, label):
+    def backwards(function, tasks, label="", costs=None):
         return [function(task) for task in list(tasks)[::-1]][::-1]
 
     index_alignment([tmp_path / "0.maf"], stored.names, stored.genomes, tmp_path / "again", backwards)

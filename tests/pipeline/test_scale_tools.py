@@ -11,13 +11,14 @@ from cgp_mpi.results.reader import Results
 from tests.launchers import execute
 
 
-def test_a_doubled_clade_is_valid_and_has_twice_the_contigs(config, reference, tmp_path):
-    enlarge = (sys.executable, "-m", "benchmarks.enlarge", config, tmp_path / "double", "--times", 2)
+def test_an_enlarged_clade_is_valid_and_has_more_and_longer_contigs(config, reference, tmp_path):
+    enlarge = (sys.executable, "-m", "benchmarks.enlarge", config, tmp_path / "large", "--times", 2, "--joined", 3)
     execute(*enlarge, cwd=Path(__file__).parents[2], check=True)
-    log = execute("cgp-mpi", "check", tmp_path / "double" / "config.yaml", check=True).stderr
+    log = execute("cgp-mpi", "check", tmp_path / "large" / "config.yaml", check=True).stderr
     with Results(reference.results) as results:
-        lengths = results.column("contigs", "length")
-    assert f"with {2 * lengths.sum():,} bases; contigs: {2 * len(lengths)}" in log
+        lengths, aligned = results.column("contigs", "length"), results.column("genomes", "aligned_bases")
+    assert f"with {6 * lengths.sum():,} bases; contigs: {2 * len(lengths)}" in log
+    assert f"covering {aligned.sum() / lengths.sum():.1%}" in log
 
 
 def test_growing_a_run_scales_the_time_of_its_regions_by_the_bases(reference):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cgp_mpi.core.errors import InputError
+from cgp_mpi.core.files import delete_files, sync
 from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.evidence.calibration import Sample, calibrate
 from cgp_mpi.formats.evidence import junctions
@@ -41,9 +42,8 @@ class Evidence(NamedTuple):
 def reduce_evidence(
     files: Mapping[str, Sequence[Path]], genomes: Mapping[str, Genome], folder: Path, run: RunTasks
 ) -> Evidence:
-    """`run(function, tasks, label=..., costs=...)` maps a function over tasks, in order, on any number of ranks."""
     paths = [(path, name, genomes[name]) for name in files for path in dict.fromkeys(files[name])]
-    plans = run(_plan_file, paths, label="", costs=None)
+    plans = run(_plan_file, paths)
     parts = [part for plan in plans for part in plan]
     tasks = [(part, folder / f"part-{number}") for number, part in enumerate(parts)]
     read = iter(run(_read_part, tasks, label="Reading evidence", costs=[part.size for part in parts]))
@@ -54,9 +54,7 @@ def reduce_evidence(
         libraries.append(_judge_library(plan[0], runs))
         sources[plan[0].genome_name] += runs
     stores = _write_stores(sources, genomes, folder, run)
-    for runs in sources.values():
-        for each in runs:
-            each.delete()
+    delete_files([path for runs in sources.values() for each in runs for path in each.files()], run)
     return Evidence({number: stores[name] for number, name in enumerate(genomes) if name in stores}, libraries)
 
 
@@ -65,7 +63,10 @@ def _plan_file(task: tuple[Path, str, Genome]) -> list[Part]:
 
 
 def _read_part(task: tuple[Part, Path]) -> Runs:
-    return read_part(*task)
+    runs = read_part(*task)
+    for path in runs.files():
+        sync(path)
+    return runs
 
 
 def _write_shard(sources: Mapping[str, list[Runs]], task: tuple[str, ShardPlan]) -> tuple[Shard | None, Sample]:
@@ -107,7 +108,7 @@ def _write_stores(
         tasks += [(name, plan) for plan in plan_shards(genomes[name], folder / str(number))]
     shards: dict[str, list[Shard]] = {name: [] for name in sources}
     samples: dict[str, list[Sample]] = {name: [] for name in sources}
-    written = run(partial(_write_shard, sources), tasks, label="Pooling evidence", costs=None)
+    written = run(partial(_write_shard, sources), tasks, label="Pooling evidence")
     for (name, _), (shard, sample) in zip(tasks, written, strict=True):
         shards[name] += [shard] if shard else []
         samples[name].append(sample)

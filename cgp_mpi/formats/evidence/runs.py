@@ -60,9 +60,9 @@ class Runs:
             for shift in shifts:
                 yield cut_steps(run, shift + start, shift + end)
 
-    def delete(self) -> None:
-        for suffix in (".features", ".depth"):
-            self.stem.with_suffix(suffix).unlink(missing_ok=True)
+    def files(self) -> list[Path]:
+        written = {".features": self._features, ".depth": self._depths}
+        return [self.stem.with_suffix(suffix) for suffix, runs in written.items() if runs]
 
 
 def pack_steps(depth: Steps, dtype: np.dtype) -> np.ndarray:

@@ -20,6 +20,7 @@ from cgp_mpi.evidence.steps import NO_STEPS, Steps
 from cgp_mpi.formats.evidence.runs import Runs, cut_steps, pack_steps
 from cgp_mpi.formats.fasta import Genome
 from cgp_mpi.synteny.axis import Axis
+from cgp_mpi.synteny.blocks import write_arrays
 
 SHARD_BASES = 1 << 22
 _LANE = 1 << 30  # positions; no shard is wider, so that three lanes fit 32 bits
@@ -61,8 +62,8 @@ def write_shard(plan: ShardPlan, sources: Sequence[Runs]) -> tuple[Shard | None,
     steps = np.concatenate([pack_steps(depth.shifted(lane * _LANE), _STEP) for lane, depth in enumerate(depths)])
     if not len(features) and not steps["depth"].any():
         return None, sample
-    plan.stem.with_suffix(".features").write_bytes(features.tobytes())
-    plan.stem.with_suffix(".depth").write_bytes(steps.tobytes())
+    write_arrays(plan.stem.with_suffix(".features"), features)
+    write_arrays(plan.stem.with_suffix(".depth"), steps)
     return Shard(plan.start, int(features["end"].max(initial=plan.start + width)), plan.stem), sample
 
 
