@@ -41,11 +41,12 @@ def run(args: argparse.Namespace) -> int:
             raise InputError(f"{args.output} is an input; choose another name for the model")
         if args.output.exists() and not args.force:
             raise InputError(f"{args.output} exists; choose another name, or replace it with --force")
-        with open_work_folder(args.output) as work:
+        with open_work_folder(args.output, pool.map) as work:
             if args.comparative is None:
                 config = configs[args.config]
                 load_given_model(config)
-                model = choose_model(config, prepare_inputs(config, pool, work), pool, work, FEWEST_GENES)
+                prepared = prepare_inputs(config, pool, work, lift=False)
+                model = choose_model(config, prepared, pool, work, FEWEST_GENES)
             else:
                 model = train_comparative(configs, pool, work)
             save_model(model, args.output)

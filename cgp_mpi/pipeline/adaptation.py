@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -73,7 +74,9 @@ class Sampler:
         return self.pool.map(partial(open_frame_example, self.inputs.code), examples)
 
 
-def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_length: int, seed: int) -> Adapted:
+def adapt_model(
+    starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_length: int, seed: int, work: Path
+) -> Adapted:
     sampler = Sampler(inputs, pool, Settings(min_cds_length=min_cds_length, phylogeny_weight=0.0), seed)
     trials = {name: sampler.examples(model, TRIAL_BASES, "") for name, model in starts.items()}
     name = max(starts, key=lambda name: _fit(starts[name], trials[name]))
@@ -108,7 +111,7 @@ def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_le
         logger.info(f"These genomes are far from the {name} model: learning a new one from their own genes")
         if is_compact and found_share(frames, trial) < BLIND:  # it reads the wrong strand, and would teach that
             examples = repeats.apply(sampler.open_frames(examples), pool.map)
-        return Adapted(*_self_train(model, examples, sampler, repeats), name)
+        return Adapted(*_self_train(model, examples, sampler, repeats, work), name)
     if gain >= LEAST_GAIN:
         logger.info(f"These genomes are near the {name} model: learning their codon usage, and keeping the rest")
         content = estimate_content(add_counts(counts), model.genes.content.gc_bounds)
@@ -118,7 +121,7 @@ def adapt_model(starts: dict[str, Model], inputs: Inputs, pool: Pool, min_cds_le
 
 
 def _self_train(
-    model: Model, examples: list[Example], sampler: Sampler, repeats: RepeatFilter
+    model: Model, examples: list[Example], sampler: Sampler, repeats: RepeatFilter, work: Path
 ) -> tuple[Model, list[Example]]:
     """Count and predict in turn until little changes, then fit the whole model to the last round's genes.
 
@@ -145,7 +148,7 @@ def _self_train(
         if is_last:
             break
     learned = learn_genes(
-        examples, sampler.inputs.code, sampler.settings.min_cds_length, sampler.seed, sampler.pool.map
+        examples, sampler.inputs.code, sampler.settings.min_cds_length, sampler.seed, sampler.pool.map, work
     )
     return model._replace(genes=learned.genes, biases=learned.biases, utr={}), examples
 

@@ -21,8 +21,8 @@ from cgp_mpi.prediction.task import Predictor
 from cgp_mpi.synteny.plan import OWNED, RegionPlan
 from cgp_mpi.training.comparative import learn_network, random_subset, subset_lessons
 from cgp_mpi.training.coupling import COUPLINGS, try_couplings
-from cgp_mpi.training.descent import Lesson
 from cgp_mpi.training.examples import ContigGenes
+from cgp_mpi.training.shelf import Shelved, shelve
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +36,7 @@ class Clade(NamedTuple):
     inputs: Inputs
     predictor: Predictor
     windows: list[Window]
+    folder: Path  # for its lessons
 
 
 def train_comparative(configs: dict[Path, Config], pool: Pool, work: Path) -> Model:
@@ -46,7 +47,7 @@ def train_comparative(configs: dict[Path, Config], pool: Pool, work: Path) -> Mo
         raise InputError("no annotated gene lies near the alignment, so there is nothing to learn from")
     logger.info(f"Fitting the comparative network to {len(lessons):,} windows and subsets of genomes")
     first = clades[0].predictor
-    comparative = first.model.comparative._replace(network=learn_network(lessons, first.seed))
+    comparative = first.model.comparative._replace(network=learn_network(lessons, first.seed, pool.map))
 
     scores = np.mean([_coupling_scores(clade, comparative, pool) for clade in clades], axis=0)
     coupling = COUPLINGS[int(np.argmax(scores))]
@@ -66,20 +67,20 @@ def _read_clade(path: Path, config: Config, pool: Pool, work: Path) -> Clade:
     if not (model and config.annotations and config.alignment and len(config.genomes) > 1):
         raise InputError(f"{path}: --comparative needs an `alignment`, `annotations`, and a `model` other than auto")
     work.mkdir(exist_ok=True)
-    inputs = prepare_inputs(config, pool, work)
+    inputs = prepare_inputs(config, pool, work, lift=False)
     model = model._replace(comparative=model.comparative._replace(acceptance=blosum_acceptance()))
     predictor = Predictor(model, inputs.tree, inputs.code, config.settings, config.seed)
-    return Clade(inputs, predictor, annotated_windows(inputs, config.seed, MOST_GENES))
+    return Clade(inputs, predictor, annotated_windows(inputs, config.seed, MOST_GENES), work)
 
 
-def _clade_lessons(clade: Clade, pool: Pool) -> list[Lesson]:
+def _clade_lessons(clade: Clade, pool: Pool) -> list[Shelved]:
     exons = sum(len(window.example.exons) for window in clade.windows)
     subsets = int(np.clip(round(CLADE_EXONS / max(exons, 1)), *SUBSETS_RANGE))
-    task = partial(_window_lessons, replace(clade.inputs, plans=[]), clade.predictor, subsets)
+    task = partial(_window_lessons, replace(clade.inputs, plans=[]), clade.predictor, subsets, clade.folder)
     return [lesson for lessons in pool.map(task, clade.windows, "Describing alignments") for lesson in lessons]
 
 
-def _window_lessons(inputs: Inputs, predictor: Predictor, count: int, window: Window) -> list[Lesson]:
+def _window_lessons(inputs: Inputs, predictor: Predictor, count: int, folder: Path, window: Window) -> list[Shelved]:
     region = inputs.load_region(RegionPlan(0, np.array([window[:4]], OWNED), 0))
     if not region.alignment:
         return []
@@ -87,7 +88,8 @@ def _window_lessons(inputs: Inputs, predictor: Predictor, count: int, window: Wi
     subsets = [random_subset(len(inputs.names), window.genome, random) for _ in range(count)]
     (segment,) = region.segments
     example = window.example.moved(int(segment["offset"] + window.start - segment["start"]))
-    return subset_lessons(region, example, predictor, subsets)
+    lessons, name = subset_lessons(region, example, predictor, subsets), "-".join(map(str, window[:3]))
+    return [shelve(lesson, folder / f"lesson{name}.{number}") for number, lesson in enumerate(lessons)]
 
 
 def _coupling_scores(clade: Clade, comparative: Comparative, pool: Pool) -> np.ndarray:

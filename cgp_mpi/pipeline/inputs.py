@@ -64,8 +64,11 @@ class Inputs:
         return evidence_guides(region, self.evidence.stores, self.code, settings) + lifts
 
 
-def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | None = None) -> Inputs:
-    """Convert what `work` does not hold yet. Quick inputs come first, so that their errors do too."""
+def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | None = None, lift: bool = True) -> Inputs:
+    """Convert what `work` does not hold yet. Quick inputs come first, so that their errors do too.
+
+    Training has no use for trusted genes in other genomes, and need not `lift` them.
+    """
     keys = keys or InputKeys(config, pool)
     names, code = list(config.genomes), genetic_code(config.genetic_code)
     given_tree = read_tree(config.tree, names) if config.tree else (None, False)
@@ -90,7 +93,7 @@ def prepare_inputs(config: Config, pool: Pool, work: Path, keys: InputKeys | Non
 
     pool.ledger.begin("liftover")
     folder = stage_folder(work, "liftover", keys.of("genomes", "annotations", "alignment", "genetic_code"))
-    loci = project_annotations(Clade(names, genomes, annotations, index, code), pool, folder)
+    loci = project_annotations(Clade(names, genomes, annotations, index, code), pool, folder) if lift else None
 
     pool.ledger.begin("tree")
     folder = stage_folder(work, "tree", keys.of("genomes", "alignment", "tree"))

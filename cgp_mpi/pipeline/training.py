@@ -32,11 +32,11 @@ def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough:
     examples = [window.example for window in annotated_windows(inputs, config.seed)]
     genes = sum(len(example.genes) for example in examples)
     if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
-        return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())))
+        return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())), work)
     if inputs.annotations:
         need = f"{enough}, spread over {FOLDS} stretches of the genome"
         logger.info(f"{genes:,} trusted genes are too few to train on; that takes {need}")
-    model, examples, name = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed)
+    model, examples, name = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed, work)
     if not examples:
         return model
     size = _size(examples)
@@ -44,13 +44,15 @@ def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough:
     return model._replace(provenance=_provenance(config, f"adapted from {name}", model) | size)
 
 
-def _train_on_annotation(config: Config, inputs: Inputs, pool: Pool, examples: list[Example], start: Model) -> Model:
+def _train_on_annotation(
+    config: Config, inputs: Inputs, pool: Pool, examples: list[Example], start: Model, work: Path
+) -> Model:
     size = _size(examples)
     logger.info(f"Training on {size['genes']:,} trusted genes in {size['bases']:,} bases")
     if masked := mask_omitted_genes(examples, inputs.code, config.settings.min_cds_length, pool.map):
         logger.info("The annotation lacks many of the genes on its contigs; likely ones count as unknown sequence")
         examples = masked
-    learned = learn_genes(examples, inputs.code, config.settings.min_cds_length, config.seed, pool.map)
+    learned = learn_genes(examples, inputs.code, config.settings.min_cds_length, config.seed, pool.map, work)
     logger.info(f"Held-out accuracy in {FOLDS} folds, without the alignment:\n{accuracy_table(learned.accuracy)}")
     richest = max(inputs.annotations, key=lambda genome: inputs.annotations[genome].transcript_count)
     utr = train_utr_model(trusted_transcripts(inputs, richest), partial(fetch_within, inputs.genomes[richest]))

@@ -4,15 +4,18 @@ import numpy as np
 
 from cgp_mpi.core.dna import UNKNOWN
 from cgp_mpi.core.region import Alignment, Region
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.candidates import likely_exons, score_exons
 from cgp_mpi.crf.exons import distinct_exons, possible_exons
 from cgp_mpi.crf.network import Network
 from cgp_mpi.crf.strand import read_strands
 from cgp_mpi.prediction.candidates import region_tracks, tuple_features
 from cgp_mpi.prediction.task import Predictor
-from cgp_mpi.training.descent import Lesson, Recipe, fit_crf
+from cgp_mpi.training.descent import Lesson, Recipe
 from cgp_mpi.training.examples import Example
+from cgp_mpi.training.members import fit_members
 from cgp_mpi.training.scaling import average_networks, standardise
+from cgp_mpi.training.shelf import Shelved
 
 MEMBERS = 2
 RECIPE = Recipe(
@@ -62,6 +65,7 @@ def only_genomes(alignment: Alignment, subset: np.ndarray) -> Alignment:
     )
 
 
-def learn_network(lessons: list[Lesson], seed: int) -> Network:
-    (scaling,) = standardise(lessons)
-    return average_networks([fit_crf(lessons, RECIPE, seed + member).networks[0] for member in range(MEMBERS)], scaling)
+def learn_network(lessons: list[Shelved], seed: int, run: RunTasks) -> Network:
+    lessons, (scaling,) = standardise(lessons, run)
+    fits = fit_members([lessons] * MEMBERS, RECIPE, seed, run, "Fitting members")
+    return average_networks([fit.networks[0] for fit in fits], scaling)

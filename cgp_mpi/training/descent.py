@@ -6,6 +6,8 @@ gradient for an item is the difference between the item's expected counts in the
 can pull without limit.
 """
 
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -60,19 +62,24 @@ def weigh(lesson: Lesson, introns: IntronWeights, outputs: list[np.ndarray]) -> 
     return scored._replace(score=score, potential=potential, closings=scored.closings @ per_base)
 
 
-def fit_crf(lessons: list[Lesson], recipe: Recipe, seed: int) -> Fit:
-    """Learn the networks, and corrections to the introns, with Adam. Tables should be standardised."""
+def fit_crf(lessons: Sequence[Callable[[], Lesson]], recipe: Recipe, seed: int) -> Fit:
+    """Learn the networks, and corrections to the introns, with Adam.
+
+    Each lesson is fetched when it is needed. Its tables should be standardised.
+    """
     random = np.random.default_rng(seed)
-    space = _Space(lessons, lessons[0].introns, recipe)
+    space = _Space(lessons, recipe)
     values = space.initial(random)
     gradient, mean, square, average = np.zeros((4, len(values)), np.float32)
     masks = (random.random((4096, max(recipe.units))) >= recipe.dropout) / np.float32(1 - recipe.dropout)
-    batches = [batch for _ in range(recipe.epochs) for batch in _batches(lessons, recipe.batch, random)]
+    exons = sum(len(gene[0]) for lesson in lessons for gene in lesson().example.genes)
+    count = min(len(lessons), max(1, exons // recipe.batch))
+    batches = [batch for _ in range(recipe.epochs) for batch in np.array_split(random.permutation(len(lessons)), count)]
     for step, batch in enumerate(batches, 1):
         fit = space.unpack(values)
         gradient[:] = 0
-        for lesson in batch:
-            _add_gradient(lesson, fit, space, recipe, masks, random, gradient)
+        for number in batch:
+            _add_gradient(lessons[number](), fit, space, recipe, masks, random, gradient)
         if step > 10:  # a lesson with a wrong label must not throw the fit far
             gradient *= min(1.0, 3 * np.sqrt(square.sum() / (1 - 0.99**step) / (gradient @ gradient + 1e-9)))
         mean += 0.1 * (gradient - mean)
@@ -86,8 +93,9 @@ def fit_crf(lessons: list[Lesson], recipe: Recipe, seed: int) -> Fit:
 class _Space:
     """All that is learned as one vector, in units in which equal steps have like effects."""
 
-    def __init__(self, lessons: list[Lesson], introns: IntronWeights, recipe: Recipe) -> None:
-        widths = [table.shape[1] for table in lessons[0].tables]
+    def __init__(self, lessons: Sequence[Callable[[], Lesson]], recipe: Recipe) -> None:
+        first = lessons[0]()
+        introns, widths = first.introns, [table.shape[1] for table in first.tables]
         self.shapes = [[(f, u), (u,), (u,), (f,), (1,)] for f, u in zip(widths, recipe.units, strict=True)]
         sizes = [int(np.prod(shape)) for shapes in self.shapes for shape in shapes]
         self.borders = np.cumsum([0, *sizes, INTRON_KNOTS, recipe.intron_features, 2])
@@ -101,7 +109,7 @@ class _Space:
 
     def parts(self, vector: np.ndarray) -> tuple[list[Network], list[np.ndarray]]:
         """Views of the vector: the networks, then the introns' knots, per-base weights and open ends."""
-        views = iter(np.split(vector, self.borders[1:-1]))
+        views = (vector[start:end] for start, end in pairwise(self.borders.tolist()))
         return [Network(*(next(views).reshape(shape) for shape in shapes)) for shapes in self.shapes], list(views)
 
     def initial(self, random: np.random.Generator) -> np.ndarray:
@@ -119,17 +127,12 @@ class _Space:
         )
 
 
-def _per_base_units(lessons: list[Lesson], rate: float) -> np.ndarray:
+def _per_base_units(lessons: Sequence[Callable[[], Lesson]], rate: float) -> np.ndarray:
     """Columns: steps of `IntronWeights.per_base` that, but for the first, leave average sequence unchanged."""
-    totals = np.sum([lesson.scored.closings.sum(axis=(0, 1)) for lesson in lessons], axis=0)
+    totals = np.sum([lesson().scored.closings.sum(axis=(0, 1)) for lesson in lessons], axis=0)
     units = np.diag([rate, 0.5, *np.sqrt(rate) * np.array([1, 3, 1])])
     units[0, 1:] = -units.diagonal()[1:] * totals[1:] / totals[0]
     return units
-
-
-def _batches(lessons: list[Lesson], size: int, random: np.random.Generator) -> list[list[Lesson]]:
-    count = min(len(lessons), max(1, sum(len(gene[0]) for lesson in lessons for gene in lesson.example.genes) // size))
-    return [[lessons[i] for i in part] for part in np.array_split(random.permutation(len(lessons)), count)]
 
 
 def _expected_counts(graph: Graph, items: np.ndarray) -> np.ndarray:

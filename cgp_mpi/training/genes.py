@@ -4,9 +4,9 @@ Whatever is fitted on top of an estimate sees that estimate only on examples tha
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +19,15 @@ from cgp_mpi.crf.parameters import GeneModel, IntronWeights, Pruning, Refinement
 from cgp_mpi.crf.strand import read_strands
 from cgp_mpi.evaluation.accuracy import Accuracy
 from cgp_mpi.training.counting import Counts, add_counts, count_long_words, count_words, gc_around_exons
-from cgp_mpi.training.descent import Lesson, Recipe, fit_crf
+from cgp_mpi.training.descent import Fit, Lesson, Recipe
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.lengths import estimate_lengths
 from cgp_mpi.training.lessons import Task, bend_weights, linear_lesson, refinement_lesson
-from cgp_mpi.training.scaling import average_networks, standardise
+from cgp_mpi.training.members import fit_members
+from cgp_mpi.training.scaling import Scaling, average_networks, standardise
+from cgp_mpi.training.shelf import Shelved, shelve
 from cgp_mpi.training.tables import estimate_content, estimate_motifs, estimate_repeats, estimate_zones
-from cgp_mpi.training.validation import HeldOut, calibrate, choose_biases, hold_out
+from cgp_mpi.training.validation import HeldOut, Tempering, calibrate, choose_biases
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +52,8 @@ NETWORKS = Recipe(
     margin=1.5,
     intron_features=5,
 )
+
+MakeLesson = Callable[[Task, Example], Lesson]
 
 
 class Learned(NamedTuple):
@@ -78,54 +82,70 @@ def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts
     )
 
 
-def learn_genes(examples: list[Example], code: GeneticCode, shortest: int, seed: int, run: RunTasks) -> Learned:
-    """`examples` are in random order, and at least FOLDS. `shortest` is the minimum CDS length."""
+def learn_genes(
+    examples: list[Example], code: GeneticCode, shortest: int, seed: int, run: RunTasks, folder: Path
+) -> Learned:
+    """`examples` are in random order, and at least FOLDS. `shortest` is the minimum CDS length.
+
+    The lessons are put in `folder`, which every rank must see.
+    """
     bounds, counts = count_folds(examples, run)
     model = generative_model(examples, bounds, add_counts(counts))
     repeats = count_repeats(examples, run)
     others = [add_counts(counts[:fold] + counts[fold + 1 :]) for fold in range(FOLDS)]
     tables = [(estimate_content(each, bounds), estimate_motifs(each), estimate_zones(each)) for each in others]
 
-    def lessons(make: Callable[..., Lesson], count: int, label: str) -> list[list[Lesson]]:
-        folds = []
-        for fold, (content, motifs, zones) in enumerate(tables):
-            task = Task(model._replace(content=content, motifs=motifs), WordOdds(zones, repeats), code, shortest)
-            folds.append(run(partial(make, task), examples[fold:count:FOLDS], f"{label}, fold {fold + 1} of {FOLDS}"))
-        return folds
+    def lessons(make: MakeLesson, count: int, label: str) -> list[Shelved]:
+        """Of the first `count` examples. Each is made with the tables that its fold is held out from."""
+        tasks = [
+            Task(model._replace(content=content, motifs=motifs), WordOdds(zones, repeats), code, shortest)
+            for content, motifs, zones in tables
+        ]
+        return run(partial(_shelve_lesson, make, tasks, folder), list(enumerate(examples[:count])), label)
 
     enough = np.searchsorted(np.cumsum([len(example.exons) for example in examples]), LINEAR_EXONS) + FOLDS
-    fit = fit_crf(list(chain(*lessons(linear_lesson, int(enough), "Listing exons"))), LINEAR, seed)
+    linear = _by_fold(lessons(linear_lesson, int(enough), "Listing exons"), range(FOLDS))
+    (fit,) = fit_members([linear], LINEAR, seed, run, "")
     model = model._replace(exons=bend_weights(model.exons, fit.networks[0]), introns=fit.introns)
-    model = model._replace(pruning=_affordable_pruning(model, examples[:PRUNING_EXAMPLES], code, shortest))
+    model = model._replace(pruning=_affordable_pruning(model, examples[:PRUNING_EXAMPLES], code, shortest, run))
 
-    odds = WordOdds(estimate_zones(add_counts(counts)), repeats)
-    refinement, held_out = _fit_networks(lessons(refinement_lesson, len(examples), "Describing exons"), odds, seed)
-    return Learned(model._replace(refinement=refinement), *choose_biases(held_out, shortest))
+    described, scalings = standardise(lessons(refinement_lesson, len(examples), "Describing exons"), run)
+    seen = [_by_fold(described, [other for other in range(FOLDS) if other != fold]) for fold in range(FOLDS)]
+    logger.info(f"Fitting the {FOLDS} members of each network")
+    fits = fit_members(seen, NETWORKS, seed, run, "Fitting members")
+    held_out = HeldOut([(lesson, number % FOLDS) for number, lesson in enumerate(described)], fits)
+    tempering = calibrate(held_out, run)
+    refinement = _mean_of_members(fits, scalings, WordOdds(estimate_zones(add_counts(counts)), repeats), tempering)
+    return Learned(model._replace(refinement=refinement), *choose_biases(held_out, tempering, shortest, run))
 
 
-def _affordable_pruning(model: GeneModel, examples: list[Example], code: GeneticCode, shortest: int) -> Pruning:
+def _shelve_lesson(make: MakeLesson, tasks: list[Task], folder: Path, numbered: tuple[int, Example]) -> Shelved:
+    number, example = numbered
+    return shelve(make(tasks[number % FOLDS], example), folder / f"lesson{number}")
+
+
+def _by_fold(lessons: list[Shelved], folds: Iterable[int]) -> list[Shelved]:
+    return [lesson for fold in folds for lesson in lessons[fold::FOLDS]]
+
+
+def _affordable_pruning(
+    model: GeneModel, examples: list[Example], code: GeneticCode, shortest: int, run: RunTasks
+) -> Pruning:
     """The mildest of PRUNINGS that leaves no more than MOST_CANDIDATES."""
     bases = sum(len(example.piece.sequence) for example in examples)
     for pruning in PRUNINGS:
-        trial, pieces = model._replace(pruning=pruning), (example.piece for example in examples)
-        found = (likely_exons(piece, read_strands(piece, model.content), trial, code, shortest) for piece in pieces)
-        if sum(len(exons) for exons, _ in found) <= MOST_CANDIDATES * bases:
+        counts = run(partial(_count_candidates, model._replace(pruning=pruning), code, shortest), examples)
+        if sum(counts) <= MOST_CANDIDATES * bases:
             break
     return pruning
 
 
-def _fit_networks(folds: list[list[Lesson]], odds: WordOdds, seed: int) -> tuple[Refinement, list[HeldOut]]:
-    """The mean of one member for each fold, and each fold as scored by the member that did not see it."""
-    scalings = standardise(list(chain(*folds)))
-    fits, held_out = [], []
-    for number, fold in enumerate(folds):
-        logger.info(f"Fitting the networks, member {number + 1} of {FOLDS}")
-        fits.append(fit_crf(list(chain(*folds[:number], *folds[number + 1 :])), NETWORKS, seed + number))
-        held_out += [hold_out(lesson, fits[-1]) for lesson in fold]
+def _count_candidates(model: GeneModel, code: GeneticCode, shortest: int, example: Example) -> int:
+    return len(likely_exons(example.piece, read_strands(example.piece, model.content), model, code, shortest)[0])
+
+
+def _mean_of_members(fits: list[Fit], scalings: list[Scaling], odds: WordOdds, tempering: Tempering) -> Refinement:
     *sites, exons = (average_networks([fit.networks[i] for fit in fits], each) for i, each in enumerate(scalings))
     introns = IntronWeights(*(np.mean(values, axis=0) for values in zip(*(fit.introns for fit in fits), strict=True)))
-    scale, offset = calibrate(held_out)
-    exons = exons._replace(bias=exons.bias + np.float32(offset))
-    return Refinement(odds, tuple(sites), exons, scale, introns.scaled(scale)), [
-        each.calibrated(scale, offset) for each in held_out
-    ]
+    exons = exons._replace(bias=exons.bias + np.float32(tempering.offset))
+    return Refinement(odds, tuple(sites), exons, tempering.scale, introns.scaled(tempering.scale))

@@ -1,9 +1,11 @@
 """Accuracy on lessons that a fit has not seen, and the decoding biases that make it highest."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.candidates import Scored
 from cgp_mpi.crf.decoding import Biases, make_transcript, path_transcripts
 from cgp_mpi.crf.network import apply_network
@@ -12,6 +14,7 @@ from cgp_mpi.crf.paths import best_exons, exon_posteriors
 from cgp_mpi.evaluation.accuracy import Accuracy, Reference, total_accuracy
 from cgp_mpi.training.descent import Fit, Lesson, weigh
 from cgp_mpi.training.examples import Example
+from cgp_mpi.training.shelf import Shelved
 
 BIAS_STEPS = (0.0, 0.25, 0.5, 0.75, 1.0), (0.0, 0.6, 1.2, 1.8)  # nats: for exons, for genes
 SCALES = (1.0, 0.9, 0.8, 0.7, 0.6)
@@ -19,23 +22,24 @@ OFFSETS = (-0.3, 0.0, 0.3, 0.6, 0.9)  # nats for each exon
 
 
 class HeldOut(NamedTuple):
-    lesson: Lesson
-    scored: Scored
-    introns: IntronWeights
-    reference: Reference
+    """Lessons, each with the number of the fit that has not seen it."""
 
-    def calibrated(self, scale: float, offset: float) -> "HeldOut":
-        """With `offset` added to each exon, and all scores then multiplied by `scale`."""
-        _, score, potential, _, closings = self.scored
-        scored = self.scored._replace(
-            score=scale * (score + offset), potential=scale * potential, closings=scale * closings
+    cases: list[tuple[Shelved, int]]
+    fits: list[Fit]
+
+
+class Tempering(NamedTuple):
+    """`offset` is added to each exon, and all scores are then multiplied by `scale`."""
+
+    scale: float
+    offset: float
+
+    def apply(self, scored: Scored, introns: IntronWeights) -> tuple[Scored, IntronWeights]:
+        scale, (_, score, potential, _, closings) = self.scale, scored
+        scored = scored._replace(
+            score=scale * (score + self.offset), potential=scale * potential, closings=scale * closings
         )
-        return self._replace(scored=scored, introns=self.introns.scaled(scale))
-
-
-def hold_out(lesson: Lesson, fit: Fit) -> HeldOut:
-    outputs = [apply_network(network, table) for network, table in zip(fit.networks, lesson.tables, strict=True)]
-    return HeldOut(lesson, weigh(lesson, fit.introns, outputs), fit.introns, reference_of(lesson.example))
+        return scored, introns.scaled(scale)
 
 
 def reference_of(example: Example) -> Reference:
@@ -48,31 +52,50 @@ def reference_of(example: Example) -> Reference:
     return Reference(transcripts, {"": unknown})
 
 
-def held_out_accuracy(cases: list[HeldOut], biases: Biases, min_cds_length: int) -> Accuracy:
-    parts = []
-    for lesson, scored, introns, reference in cases:
-        items = scored._replace(score=scored.score + biases.of(scored.exons)).items(lesson.graph, introns)
-        path = scored.exons.take(best_exons(lesson.graph, items))
-        parts.append(reference.score(path_transcripts(path, scored.stretches, min_cds_length, "")))
-    return total_accuracy(parts)
+def calibrate(held_out: HeldOut, run: RunTasks) -> Tempering:
+    """The tempering whose exon posteriors have the least squared error. A margin leaves scores too sure."""
+
+    def best(trials: list[Tempering]) -> Tempering:
+        errors = run(partial(_squared_errors, held_out.fits, trials), held_out.cases)
+        return trials[np.argmin(np.sum(errors, axis=0))]
+
+    offset = best([Tempering(SCALES[len(SCALES) // 2], offset) for offset in OFFSETS]).offset
+    return best([Tempering(scale, offset) for scale in SCALES])
 
 
-def calibrate(cases: list[HeldOut]) -> tuple[float, float]:
-    """The scale and offset whose exon posteriors have the least squared error. A margin leaves scores too sure."""
-
-    def error(scale: float, offset: float) -> float:
-        total = 0.0
-        for lesson, scored, introns, _ in (case.calibrated(scale, offset) for case in cases):
-            posterior = exon_posteriors(lesson.graph, scored.items(lesson.graph, introns))
-            total += np.sum((posterior - (lesson.agreement > 0))[np.abs(lesson.agreement) == 1] ** 2)
-        return total
-
-    offset = min(OFFSETS, key=lambda offset: error(SCALES[len(SCALES) // 2], offset))
-    return min(SCALES, key=lambda scale: error(scale, offset)), offset
-
-
-def choose_biases(cases: list[HeldOut], min_cds_length: int) -> tuple[Biases, Accuracy]:
+def choose_biases(
+    held_out: HeldOut, tempering: Tempering, min_cds_length: int, run: RunTasks
+) -> tuple[Biases, Accuracy]:
     """The biases with the highest sum of gene and exon F1."""
     grid = [Biases(exon, gene) for exon in BIAS_STEPS[0] for gene in BIAS_STEPS[1]]
-    trials = [(biases, held_out_accuracy(cases, biases, min_cds_length)) for biases in grid]
+    parts = run(partial(_accuracies, held_out.fits, tempering, grid, min_cds_length), held_out.cases, "Choosing biases")
+    trials = [(biases, total_accuracy([part[number] for part in parts])) for number, biases in enumerate(grid)]
     return max(trials, key=lambda trial: trial[1].gene.f1 + trial[1].exon.f1)
+
+
+def _score(fits: list[Fit], case: tuple[Shelved, int]) -> tuple[Lesson, Scored, IntronWeights]:
+    lesson, fit = case[0].load(), fits[case[1]]
+    outputs = [apply_network(network, table) for network, table in zip(fit.networks, lesson.tables, strict=True)]
+    return lesson, weigh(lesson, fit.introns, outputs), fit.introns
+
+
+def _squared_errors(fits: list[Fit], trials: list[Tempering], case: tuple[Shelved, int]) -> list[float]:
+    lesson, raw_scores, raw_introns = _score(fits, case)
+    errors = []
+    for scored, introns in (trial.apply(raw_scores, raw_introns) for trial in trials):
+        posterior = exon_posteriors(lesson.graph, scored.items(lesson.graph, introns))
+        errors.append(np.sum((posterior - (lesson.agreement > 0))[np.abs(lesson.agreement) == 1] ** 2))
+    return errors
+
+
+def _accuracies(
+    fits: list[Fit], tempering: Tempering, grid: list[Biases], min_cds_length: int, case: tuple[Shelved, int]
+) -> list[Accuracy]:
+    lesson, scored, introns = _score(fits, case)
+    (scored, introns), reference = tempering.apply(scored, introns), reference_of(lesson.example)
+    accuracies = []
+    for biases in grid:
+        items = scored._replace(score=scored.score + biases.of(scored.exons)).items(lesson.graph, introns)
+        path = scored.exons.take(best_exons(lesson.graph, items))
+        accuracies.append(reference.score(path_transcripts(path, scored.stretches, min_cds_length, "")))
+    return accuracies

@@ -15,9 +15,11 @@ from cgp_mpi.training.counting import add_counts
 from cgp_mpi.training.examples import label_piece, organise_genes
 from cgp_mpi.training.genes import NETWORKS, count_folds, count_repeats, generative_model
 from cgp_mpi.training.lessons import Task, refinement_lesson
+from cgp_mpi.training.members import fit_members
 from cgp_mpi.training.omissions import mask_omitted_genes
 from cgp_mpi.training.repeats import find_repeats
 from cgp_mpi.training.scaling import average_networks, standardise
+from cgp_mpi.training.shelf import shelve
 from cgp_mpi.training.tables import estimate_zones
 from tests.simulate import simulate_clade
 
@@ -54,11 +56,10 @@ def test_counted_background_is_a_distribution(task):
     assert np.exp(task.model.content.background).reshape(-1, 4).sum(axis=1) == pytest.approx(1, abs=1e-4)
 
 
-def test_gradient_matches_finite_differences(examples, task):
-    lessons = [refinement_lesson(task, examples[1])]
-    standardise(lessons)
-    (lesson,), recipe, random = lessons, NETWORKS._replace(dropout=0.0), np.random.default_rng(0)
-    space = descent._Space(lessons, lesson.introns, recipe)
+def test_gradient_matches_finite_differences(examples, task, tmp_path):
+    (shelved,), _ = standardise([shelve(refinement_lesson(task, examples[1]), tmp_path / "lesson")], run_serially)
+    lesson, recipe, random = shelved.load(), NETWORKS._replace(dropout=0.0), np.random.default_rng(0)
+    space = descent._Space([shelved.load], recipe)
     values = space.initial(random).astype(float)
 
     def likelihood(values):
@@ -80,13 +81,19 @@ def test_gradient_matches_finite_differences(examples, task):
         assert gradient[number] == pytest.approx(slope, rel=0.03, abs=0.03)
 
 
-def test_averaged_network_takes_raw_features(examples, task):
-    lessons = [refinement_lesson(task, example) for example in examples[:3]]
-    raw = lessons[0].tables[-1].copy()
-    scaling = standardise(lessons)[-1]
-    members = [descent.fit_crf(lessons, NETWORKS._replace(epochs=3), seed).networks[-1] for seed in (0, 1)]
-    mean = np.mean([apply_network(member, lessons[0].tables[-1]) for member in members], axis=0)
-    assert apply_network(average_networks(members, scaling), raw) == pytest.approx(mean, abs=2e-3)
+def test_averaged_network_takes_raw_features(examples, task, tmp_path):
+    raw = [refinement_lesson(task, example) for example in examples[:3]]
+    lessons, scalings = standardise([shelve(each, tmp_path / str(n)) for n, each in enumerate(raw)], run_serially)
+    members = [fit.networks[-1] for fit in fit_members([lessons] * 2, NETWORKS._replace(epochs=3), 0, run_serially, "")]
+    mean = np.mean([apply_network(member, lessons[0].load().tables[-1]) for member in members], axis=0)
+    assert apply_network(average_networks(members, scalings[-1]), raw[0].tables[-1]) == pytest.approx(mean, abs=2e-3)
+
+
+def test_standardised_features_are_centred_over_all_lessons(examples, task, tmp_path):
+    raw = [shelve(refinement_lesson(task, example), tmp_path / str(n)) for n, example in enumerate(examples[:3])]
+    table = np.concatenate([lesson.load().tables[-1] for lesson in standardise(raw, run_serially)[0]], dtype=float)
+    assert table.mean(axis=0) == pytest.approx(0, abs=1e-4)
+    assert table.std(axis=0).max() == pytest.approx(1, abs=1e-4)
 
 
 def test_genes_that_an_annotation_omits_become_unknown(examples):
