@@ -21,7 +21,8 @@ from cgp_mpi.pipeline.work import work_folder_of
 
 MOST_RANKS = 3
 SIGNALS = (signal.SIGKILL, signal.SIGKILL, signal.SIGKILL, signal.SIGTERM)
-CHECKPOINTS = ("*/*.done", "*/tree", "*/model", "*/region*", "*/batch*")
+CHECKPOINTS = ("*/*.done", "*/tree", "*/model", "*/region*", "*/batch*", "*/task*")
+STAGES = ("homology", "genes", "regions", "training", "liftover", "alignment", "evidence")  # latest first
 POLL_SECONDS = 0.005
 HANG_SECONDS = 300
 
@@ -106,7 +107,7 @@ def _stage(results: Path) -> str:
     if results.exists():
         return "cleaning up"
     begun = {path.name.partition(".")[0] for path in work_folder_of(results).glob("*")}
-    return next((name for name in ("genes", "regions", "training", "alignment") if name in begun), "genomes")
+    return next((name for name in STAGES if name in begun), "genomes")
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
         from cgp_mpi.pipeline.comparative import train_comparative
         from cgp_mpi.pipeline.inputs import prepare_inputs
         from cgp_mpi.pipeline.training import choose_model
-        from cgp_mpi.pipeline.work import open_work_folder
+        from cgp_mpi.pipeline.work import open_work_folder, stage_folder
 
         configs = {path: load_config(path) for path in [args.config, *(args.comparative or [])]}
         inputs = [*configs, *(path for config in configs.values() for path in config.input_files())]
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
                 config = configs[args.config]
                 load_given_model(config)
                 prepared = prepare_inputs(config, pool, work, lift=False)
-                model = choose_model(config, prepared, pool, work, FEWEST_GENES)
+                model = choose_model(config, prepared, pool, stage_folder(work, "training"), FEWEST_GENES)
             else:
                 model = train_comparative(configs, pool, work)
             save_model(model, args.output)

@@ -26,7 +26,7 @@ from cgp_mpi.training.adaptation import (
 )
 from cgp_mpi.training.counting import add_counts, count_words
 from cgp_mpi.training.examples import Example
-from cgp_mpi.training.genes import FOLDS, count_folds, generative_model, learn_genes
+from cgp_mpi.training.genes import FOLDS, count_by_fold, count_folds, generative_model, learn_genes
 from cgp_mpi.training.repeats import RepeatFilter, find_repeats
 from cgp_mpi.training.seeds import found_share, open_frame_example
 from cgp_mpi.training.tables import estimate_content
@@ -103,8 +103,8 @@ def adapt_model(
         )
         return Adapted(model, [], name)
 
-    counts = pool.map(partial(count_words, model.genes.content.gc_bounds), own)
-    gain = adaptation_gain(model.genes.content, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)])
+    counts = count_by_fold(model.genes.content.gc_bounds, own, pool.map)
+    gain = adaptation_gain(model.genes.content, counts)
     found, expected = median_intron(own), model.provenance.get("median_intron")
     odd_introns = bool(found and expected and max(found / expected, expected / found) >= FOREIGN_INTRONS)
     if is_blind or odd_introns or gain >= FOREIGN_GAIN:

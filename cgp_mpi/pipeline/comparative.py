@@ -70,7 +70,7 @@ def _read_clade(path: Path, config: Config, pool: Pool, work: Path) -> Clade:
     inputs = prepare_inputs(config, pool, work, lift=False)
     model = model._replace(comparative=model.comparative._replace(acceptance=blosum_acceptance()))
     predictor = Predictor(model, inputs.tree, inputs.code, config.settings, config.seed)
-    return Clade(inputs, predictor, annotated_windows(inputs, config.seed, MOST_GENES), work)
+    return Clade(inputs, predictor, annotated_windows(inputs, config.seed, pool.map, MOST_GENES), work)
 
 
 def _clade_lessons(clade: Clade, pool: Pool) -> list[Shelved]:
@@ -97,7 +97,8 @@ def _coupling_scores(clade: Clade, comparative: Comparative, pool: Pool) -> np.n
     inputs, genome = clade.inputs, clade.windows[0].genome
     places = [window for window in clade.windows if window.genome == genome and window.example.genes]
     plans = {plan.number: plan for window in places[:COUPLING_REGIONS] for plan in inputs.plans if _meets(plan, window)}
-    known = {inputs.genomes[genome].number_of(name) or 0: genes for name, genes in known_genes(inputs, genome).items()}
+    by_name = known_genes(inputs, genome, pool.map)
+    known = {inputs.genomes[genome].number_of(name) or 0: genes for name, genes in by_name.items()}
     predictor = clade.predictor._replace(model=clade.predictor.model._replace(comparative=comparative))
     task = partial(_try_region, replace(inputs, plans=[]), predictor, genome, known)
     right, judged = np.sum(pool.map(task, plans.values(), "Trying rates of gain and loss"), axis=0).T

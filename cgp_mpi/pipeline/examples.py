@@ -1,6 +1,7 @@
 """Reading training examples from the genomes: windows of annotated contigs, in random order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from cgp_mpi.core.genes import Transcript
 from cgp_mpi.core.spans import clip_spans
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.strand import make_piece
 from cgp_mpi.pipeline.evidence import fetch_within
 from cgp_mpi.pipeline.inputs import Inputs
@@ -18,6 +20,7 @@ GENES_PER_WINDOW = 12  # but fewer, if the genes would not fill a window for eac
 WINDOW_RANGE = (5_000, 400_000)  # bases
 MOST_BASES = 120_000_000  # training reads a sample of windows with no more bases and no more genes than this
 MOST_GENES = 6_000
+CONTIG_SHARES = 32  # tasks that check the genes of one annotation
 LEAST_KNOWN = 0.2  # share of a window without genes that must be known to be intergenic
 
 
@@ -29,22 +32,30 @@ class Window(NamedTuple):
     example: Example  # whose coordinates count from `start`
 
 
-def trusted_transcripts(inputs: Inputs, genome: int) -> list[Transcript]:
-    """Those that do not lie within an excluded stretch."""
+def trusted_transcripts(inputs: Inputs, genome: int, contigs: Iterable[str] | None = None) -> list[Transcript]:
+    """Those that do not lie within an excluded stretch, on some contigs or on all."""
     store, excluded = inputs.annotations[genome], inputs.training_exclude.get(genome, {})
-    transcripts = (each for contig in store.contigs for each in store.transcripts(contig))
+    transcripts = (each for contig in contigs or store.contigs for each in store.transcripts(contig))
     return [each for each in transcripts if not is_inside(each, excluded.get(each.contig, []))]
 
 
-def known_genes(inputs: Inputs, genome: int) -> dict[str, ContigGenes]:
+def known_genes(inputs: Inputs, genome: int, run: RunTasks) -> dict[str, ContigGenes]:
     """By contig, for those contigs that have a trusted gene."""
+    contigs = list(inputs.annotations[genome].contigs)
+    shares = [contigs[first::CONTIG_SHARES] for first in range(min(CONTIG_SHARES, len(contigs)))]
+    known = run(partial(_known_genes_on, replace(inputs, plans=[]), genome), shares, "Checking trusted genes")
+    return {name: genes for share in known for name, genes in share.items()}
+
+
+def _known_genes_on(inputs: Inputs, genome: int, contigs: list[str]) -> dict[str, ContigGenes]:
     skipped, excluded = inputs.annotations[genome].skipped_spans(), inputs.training_exclude.get(genome, {})
-    unknown = {contig: skipped.get(contig, []) + excluded.get(contig, []) for contig in skipped | excluded}
-    return organise_genes(trusted_transcripts(inputs, genome), unknown, partial(fetch_within, inputs.genomes[genome]))
+    unknown = {contig: skipped.get(contig, []) + excluded.get(contig, []) for contig in contigs}
+    fetch = partial(fetch_within, inputs.genomes[genome])
+    return organise_genes(trusted_transcripts(inputs, genome, contigs), unknown, fetch)
 
 
-def annotated_windows(inputs: Inputs, seed: int, most_genes: int = MOST_GENES) -> list[Window]:
-    known = {genome: known_genes(inputs, genome) for genome in inputs.annotations}
+def annotated_windows(inputs: Inputs, seed: int, run: RunTasks, most_genes: int = MOST_GENES) -> list[Window]:
+    known = {genome: known_genes(inputs, genome, run) for genome in inputs.annotations}
     contigs = [
         (genome, number, each[name], int(inputs.genomes[genome].lengths[number]))
         for genome, each in known.items()

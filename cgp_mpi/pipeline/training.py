@@ -1,9 +1,12 @@
 """`model: auto` and `cgp-mpi train`: choosing what to learn from."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from cgp_mpi import __version__
 from cgp_mpi.config.schema import Config
@@ -29,7 +32,7 @@ ENOUGH_GENES = 200  # trusted ones, for `auto` to train on them
 def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough: int = ENOUGH_GENES) -> Model:
     """Train on the trusted genes if there are `enough`; otherwise adapt the best of `start_from` to the genomes."""
     starts = {Path(each).name: load_model(each) for each in config.start_from or SHIPPED}
-    examples = [window.example for window in annotated_windows(inputs, config.seed)]
+    examples = [window.example for window in annotated_windows(inputs, config.seed, pool.map)]
     genes = sum(len(example.genes) for example in examples)
     if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
         return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())), work)
@@ -55,11 +58,15 @@ def _train_on_annotation(
     learned = learn_genes(examples, inputs.code, config.settings.min_cds_length, config.seed, pool.map, work)
     logger.info(f"Held-out accuracy in {FOLDS} folds, without the alignment:\n{accuracy_table(learned.accuracy)}")
     richest = max(inputs.annotations, key=lambda genome: inputs.annotations[genome].transcript_count)
-    utr = train_utr_model(trusted_transcripts(inputs, richest), partial(fetch_within, inputs.genomes[richest]))
+    (utr,) = pool.map(partial(_learn_utrs, replace(inputs, plans=[])), [richest])
     provenance = _provenance(config, "trained on annotations", start) | size
     provenance["annotations"] = {name: [path.name for path in paths] for name, paths in config.annotations.items()}
     provenance["held_out"] = accuracy_data(learned.accuracy)
     return Model(learned.genes, learned.biases, start.comparative, utr, provenance)
+
+
+def _learn_utrs(inputs: Inputs, genome: int) -> dict[str, np.ndarray]:
+    return train_utr_model(trusted_transcripts(inputs, genome), partial(fetch_within, inputs.genomes[genome]))
 
 
 def _size(examples: list[Example]) -> dict[str, int | None]:

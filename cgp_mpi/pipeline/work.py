@@ -131,11 +131,13 @@ def _set_aside(folder: Path) -> Path:
 
 def _remove(work: Path, run: RunTasks) -> None:
     folders = [_set_aside(entry) for entry in list(work.iterdir()) if entry.is_dir()]
-    files = [Path(root, name) for root, _, names in os.walk(work) for name in names if name != LOCK_NAME]
-    with suppress(Stopped):  # the result is in place, so there is nothing to resume
-        delete_files(files, run)
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
+    with suppress(Stopped, OSError):  # the result is in place, so this is no reason to fail
+        delete_files([Path(root, name) for each in folders for root, _, names in os.walk(each) for name in names], run)
+    for entry in list(work.iterdir()):
+        if entry.is_dir():
+            shutil.rmtree(entry, ignore_errors=True)
+        elif entry.name != LOCK_NAME:
+            entry.unlink()
     (work / LOCK_NAME).unlink()
     with suppress(OSError):  # NFS keeps a hidden file for each that is still open
         work.rmdir()

@@ -48,17 +48,25 @@ def count_words(gc_bounds: np.ndarray, example: Example) -> Counts:
 
 def count_long_words(examples: list[Example]) -> np.ndarray:
     """Counts of REPEAT_WORD bases on one strand, whatever they lie in, so that no label leaks through them."""
-    words = [read_strand(example.piece, False, blank_content(np.empty(0))).words for example in examples]
-    return tally_words(np.concatenate(words), REPEAT_WORD).astype(np.int32)
+    counts = np.zeros(4**REPEAT_WORD, np.int32)
+    for example in examples:
+        words = read_strand(example.piece, False, blank_content(np.empty(0))).words
+        np.add.at(counts, _last_bases(words, REPEAT_WORD), np.int32(1))
+    return counts
 
 
 def tally_words(words: np.ndarray, length: int) -> np.ndarray:
-    return np.bincount(words[words >> KNOWN_SHIFT >= length] & (4**length - 1), minlength=4**length).astype(float)
+    return np.bincount(_last_bases(words, length), minlength=4**length).astype(float)
 
 
 def add_counts(parts: list[Counts]) -> Counts:
     sites = tuple(np.concatenate([part.sites[kind] for part in parts]) for kind in range(SITE_KINDS))
     return Counts(sum((part.content for part in parts[1:]), parts[0].content), sites)
+
+
+def _last_bases(words: np.ndarray, length: int) -> np.ndarray:
+    """Of the words in which that many are known."""
+    return words[words >> KNOWN_SHIFT >= length] & (4**length - 1)
 
 
 def _label_bases(example: Example, strand: Strand) -> np.ndarray:

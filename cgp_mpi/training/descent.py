@@ -151,7 +151,7 @@ def _add_gradient(
     units, kept, outputs = [], [], []
     for network, table in zip(fit.networks, lesson.tables, strict=True):
         units.append(activations(network, table))
-        kept.append(masks[random.integers(len(masks), size=len(table)), : len(network.output)])
+        kept.append(masks[:, : len(network.output)].take(random.integers(len(masks), size=len(table)), axis=0))
         units[-1] *= kept[-1]
         outputs.append(read_out(network, table, units[-1]))
     introns = fit.introns if space.learns_introns else lesson.introns

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cgp_mpi.core.dna import GeneticCode
+from cgp_mpi.core.files import delete_files
 from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.candidates import likely_exons
 from cgp_mpi.crf.decoding import Biases
@@ -66,13 +67,26 @@ def count_folds(examples: list[Example], run: RunTasks) -> tuple[np.ndarray, lis
     """The bounds of the GC classes, and the word counts of each fold."""
     gc = np.concatenate(run(gc_around_exons, examples, "Measuring GC content"))
     bounds = np.quantile(gc, np.arange(1, GC_CLASSES) / GC_CLASSES)
-    counts = run(partial(count_words, bounds), examples, "Counting words")
-    return bounds, [add_counts(counts[fold::FOLDS]) for fold in range(FOLDS)]
+    return bounds, count_by_fold(bounds, examples, run)
+
+
+def count_by_fold(gc_bounds: np.ndarray, examples: list[Example], run: RunTasks) -> list[Counts]:
+    shares = [(fold, share) for fold in range(FOLDS) for share in _shares(examples[fold::FOLDS])]
+    counts = run(partial(_count_share, gc_bounds), [share for _, share in shares], "Counting words")
+    folds = [[each for (own, _), each in zip(shares, counts, strict=True) if own == fold] for fold in range(FOLDS)]
+    return list(map(add_counts, folds))
 
 
 def count_repeats(examples: list[Example], run: RunTasks) -> np.ndarray:
-    shares = [examples[first : first + COUNTED_TOGETHER] for first in range(0, len(examples), COUNTED_TOGETHER)]
-    return estimate_repeats(np.sum(run(count_long_words, shares, "Counting repeats"), axis=0))
+    return estimate_repeats(sum(run(count_long_words, _shares(examples), "Counting repeats"), np.zeros(1, np.int64)))
+
+
+def _shares(examples: list[Example]) -> list[list[Example]]:
+    return [examples[first : first + COUNTED_TOGETHER] for first in range(0, len(examples), COUNTED_TOGETHER)]
+
+
+def _count_share(gc_bounds: np.ndarray, examples: list[Example]) -> Counts:
+    return add_counts([count_words(gc_bounds, example) for example in examples])
 
 
 def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts, doubt: float = 0.0) -> GeneModel:
@@ -116,7 +130,9 @@ def learn_genes(
     held_out = HeldOut([(lesson, number % FOLDS) for number, lesson in enumerate(described)], fits)
     tempering = calibrate(held_out, run)
     refinement = _mean_of_members(fits, scalings, WordOdds(estimate_zones(add_counts(counts)), repeats), tempering)
-    return Learned(model._replace(refinement=refinement), *choose_biases(held_out, tempering, shortest, run))
+    biases, accuracy = choose_biases(held_out, tempering, shortest, run)
+    delete_files([lesson.path for lesson in described], run)
+    return Learned(model._replace(refinement=refinement), biases, accuracy)
 
 
 def _shelve_lesson(make: MakeLesson, tasks: list[Task], folder: Path, numbered: tuple[int, Example]) -> Shelved:

@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 from cgp_mpi.cli.reporting import run_command
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.core.files import replacing
+from cgp_mpi.parallel.pool import SerialPool
 from cgp_mpi.pipeline import fingerprints
 from cgp_mpi.pipeline.batches import BATCH_BASES, BatchFinder, plan_batches
 from cgp_mpi.pipeline.fingerprints import fingerprint
+from cgp_mpi.pipeline.resuming import build_in_tasks
 from cgp_mpi.pipeline.values import read_value, writing_values
 from cgp_mpi.pipeline.work import build_store, open_work_folder, stage_folder
 
@@ -48,6 +50,25 @@ def test_an_unfinished_store_is_built_anew_and_a_finished_one_is_not(tmp_path):
         build_store(tmp_path / "store", give_up)
     assert build_store(tmp_path / "store", os.listdir) == []
     assert build_store(tmp_path / "store", give_up) == []
+
+
+def test_a_store_that_is_built_in_tasks_repeats_only_those_that_did_not_finish(tmp_path):
+    done, failing = [], {"d"}
+
+    def work(task):
+        if task in failing:
+            raise OSError("no space left")
+        done.append(task)
+        return task.upper()
+
+    def build(_, run):
+        return run(work, ["a", "b"]) + run(work, ["c", "d", "e"], "", [1, 2, 3])
+
+    with pytest.raises(OSError, match="no space"):
+        build_in_tasks(tmp_path, build, SerialPool())
+    failing.clear()
+    assert build_in_tasks(tmp_path, build, SerialPool()) == list("ABCDE")
+    assert done == list("abedc")
 
 
 def test_a_stage_keeps_its_checkpoints_only_while_its_key_stays(tmp_path):
