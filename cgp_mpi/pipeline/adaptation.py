@@ -24,7 +24,7 @@ from cgp_mpi.training.adaptation import (
     retained_share,
     sequence_likelihood,
 )
-from cgp_mpi.training.counting import add_counts, count_words
+from cgp_mpi.training.counting import add_counts
 from cgp_mpi.training.examples import Example
 from cgp_mpi.training.genes import FOLDS, count_by_fold, count_folds, generative_model, learn_genes
 from cgp_mpi.training.repeats import RepeatFilter, find_repeats
@@ -79,7 +79,8 @@ def adapt_model(
 ) -> Adapted:
     sampler = Sampler(inputs, pool, Settings(min_cds_length=min_cds_length, phylogeny_weight=0.0), seed)
     trials = {name: sampler.examples(model, TRIAL_BASES, "") for name, model in starts.items()}
-    name = max(starts, key=lambda name: _fit(starts[name], trials[name]))
+    fits = {name: pool.map(partial(sequence_likelihood, starts[name].genes.content), trials[name]) for name in starts}
+    name = max(starts, key=lambda name: sum(fits[name]))
     model, trial = starts[name], trials[name]
     if len(starts) > 1:
         logger.info(f"Of the models {', '.join(starts)}, {name} fits best")
@@ -104,7 +105,7 @@ def adapt_model(
         return Adapted(model, [], name)
 
     counts = count_by_fold(model.genes.content.gc_bounds, own, pool.map)
-    gain = adaptation_gain(model.genes.content, counts)
+    gain = adaptation_gain(model.genes.content, counts, pool.map)
     found, expected = median_intron(own), model.provenance.get("median_intron")
     odd_introns = bool(found and expected and max(found / expected, expected / found) >= FOREIGN_INTRONS)
     if is_blind or odd_introns or gain >= FOREIGN_GAIN:
@@ -133,7 +134,7 @@ def _self_train(
     settled = not is_compact
     for number, doubt in enumerate(DOUBTS if is_compact else [0.0], 1):
         bounds, folds = count_folds(examples, sampler.pool.map)
-        genes = generative_model(examples, bounds, add_counts(folds), doubt)
+        genes = generative_model(examples, bounds, add_counts(folds), sampler.pool.map, doubt)
         if number == 1 and median_intron(examples) is None:  # too few splice sites to count yet
             table = model.genes.motifs.table
             genes = genes._replace(
@@ -172,11 +173,6 @@ def _shuffled_windows(inputs: Inputs, seed: int) -> list[RegionPlan]:
             RegionPlan(place, owned[[row]], WINDOW_FLANK) for row in random.permutation(len(owned))[:MOST_WINDOWS]
         ]
     return windows
-
-
-def _fit(model: Model, examples: list[Example]) -> float:
-    content = model.genes.content
-    return sum(sequence_likelihood(content, count_words(content.gc_bounds, each)) for each in examples)
 
 
 def _bases_for(genes: int, examples: list[Example]) -> float:

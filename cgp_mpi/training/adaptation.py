@@ -1,5 +1,6 @@
 """Self-training: a model's own confident genes as examples, and how well a model fits them."""
 
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from cgp_mpi.core.dna import MASKED, UNKNOWN
 from cgp_mpi.core.genes import Transcript
 from cgp_mpi.core.region import Region
+from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.exons import exon_keys, exon_lengths, exons_of_cds
 from cgp_mpi.crf.parameters import CONTENT_SCALE, Content
 from cgp_mpi.crf.strand import INTRON, make_piece
 from cgp_mpi.prediction.genes import decode_genes
 from cgp_mpi.prediction.region import predict_region
 from cgp_mpi.prediction.task import Predictor
-from cgp_mpi.training.counting import Counts, add_counts
+from cgp_mpi.training.counting import Counts, add_counts, count_words
 from cgp_mpi.training.examples import ContigGenes, Example, intron_lengths, label_piece
 from cgp_mpi.training.tables import estimate_content
 
@@ -46,24 +48,17 @@ def predicted_example(region: Region, predictor: Predictor) -> Example:
     return label_piece(piece, ContigGenes.of(genes, unknown), -start)
 
 
-def sequence_likelihood(content: Content, counts: Counts) -> float:
+def sequence_likelihood(content: Content, example: Example) -> float:
     """Nats for all counted bases of one strand: as background, but coding ones by their codon position."""
+    counts = count_words(content.gc_bounds, example)
     background = np.sum(counts.content.sum(axis=2) * content.background, dtype=float) / 2
     return float(background + _coding_odds(content, counts))
 
 
-def adaptation_gain(content: Content, folds: list[Counts]) -> float:
+def adaptation_gain(content: Content, folds: list[Counts], run: RunTasks) -> float:
     """Nats per coding base by which tables from the other folds explain each fold's genes better than `content`."""
-    gain = 0.0
-    for number, fold in enumerate(folds):
-        adapted = estimate_content(add_counts(folds[:number] + folds[number + 1 :]), content.gc_bounds)
-        coding = fold.content[..., :INTRON].sum(axis=2)
-        gain += (
-            _coding_odds(adapted, fold)
-            - _coding_odds(content, fold)
-            + np.sum(coding * (adapted.background - content.background))
-        )
-    return float(gain / max(1, add_counts(folds).content[..., :INTRON].sum()))
+    gains = run(partial(_gain_of_fold, content, folds), range(len(folds)))
+    return float(sum(gains) / max(1, add_counts(folds).content[..., :INTRON].sum()))
 
 
 def retained_share(before: list[Example], after: list[Example]) -> float:
@@ -82,6 +77,13 @@ def median_intron(examples: list[Example]) -> int | None:
     """In bases, if there are enough introns to tell."""
     lengths = intron_lengths(examples)
     return int(np.median(lengths)) if len(lengths) >= FEWEST_INTRONS else None
+
+
+def _gain_of_fold(content: Content, folds: list[Counts], number: int) -> float:
+    fold, others = folds[number], add_counts(folds[:number] + folds[number + 1 :])
+    adapted, coding = estimate_content(others, content.gc_bounds), fold.content[..., :INTRON].sum(axis=2)
+    background = np.sum(coding * (adapted.background - content.background))
+    return _coding_odds(adapted, fold) - _coding_odds(content, fold) + background
 
 
 def _coding_odds(content: Content, counts: Counts) -> float:

@@ -16,7 +16,7 @@ from cgp_mpi.core.files import delete_files
 from cgp_mpi.core.tasks import RunTasks
 from cgp_mpi.crf.candidates import likely_exons
 from cgp_mpi.crf.decoding import Biases
-from cgp_mpi.crf.parameters import GeneModel, IntronWeights, Pruning, Refinement, WordOdds
+from cgp_mpi.crf.parameters import Content, GeneModel, IntronWeights, Motifs, Pruning, Refinement, WordOdds
 from cgp_mpi.crf.strand import read_strands
 from cgp_mpi.evaluation.accuracy import Accuracy
 from cgp_mpi.training.counting import Counts, add_counts, count_long_words, count_words, gc_around_exons
@@ -89,11 +89,12 @@ def _count_share(gc_bounds: np.ndarray, examples: list[Example]) -> Counts:
     return add_counts([count_words(gc_bounds, example) for example in examples])
 
 
-def generative_model(examples: list[Example], bounds: np.ndarray, counts: Counts, doubt: float = 0.0) -> GeneModel:
+def generative_model(
+    examples: list[Example], bounds: np.ndarray, counts: Counts, run: RunTasks, doubt: float = 0.0
+) -> GeneModel:
     """Tables, lengths and rates as they are counted, with standard weights."""
-    return GeneModel(
-        estimate_content(counts, bounds), estimate_motifs(counts), *estimate_lengths(examples, doubt), Pruning(), None
-    )
+    lengths = estimate_lengths(examples, doubt, run)
+    return GeneModel(estimate_content(counts, bounds), estimate_motifs(counts), *lengths, Pruning(), None)
 
 
 def learn_genes(
@@ -104,10 +105,10 @@ def learn_genes(
     The lessons are put in `folder`, which every rank must see.
     """
     bounds, counts = count_folds(examples, run)
-    model = generative_model(examples, bounds, add_counts(counts))
+    model = generative_model(examples, bounds, add_counts(counts), run)
     repeats = count_repeats(examples, run)
     others = [add_counts(counts[:fold] + counts[fold + 1 :]) for fold in range(FOLDS)]
-    tables = [(estimate_content(each, bounds), estimate_motifs(each), estimate_zones(each)) for each in others]
+    tables = run(partial(_estimate_tables, bounds), others)
 
     def lessons(make: MakeLesson, count: int, label: str) -> list[Shelved]:
         """Of the first `count` examples. Each is made with the tables that its fold is held out from."""
@@ -133,6 +134,10 @@ def learn_genes(
     biases, accuracy = choose_biases(held_out, tempering, shortest, run)
     delete_files([lesson.path for lesson in described], run)
     return Learned(model._replace(refinement=refinement), biases, accuracy)
+
+
+def _estimate_tables(gc_bounds: np.ndarray, counts: Counts) -> tuple[Content, Motifs, np.ndarray]:
+    return estimate_content(counts, gc_bounds), estimate_motifs(counts), estimate_zones(counts)
 
 
 def _shelve_lesson(make: MakeLesson, tasks: list[Task], folder: Path, numbered: tuple[int, Example]) -> Shelved:

@@ -26,7 +26,7 @@ def mask_omitted_genes(
 ) -> list[Example] | None:
     """The examples with likely unlisted genes as unknown sequence, or None if the annotation looks complete."""
     bounds, counts = count_folds(examples, run)
-    model = generative_model(examples, bounds, add_counts(counts))
+    model = generative_model(examples, bounds, add_counts(counts), run)
     survey = partial(_survey, model, code, shortest)
     surveys = run(survey, examples[:SURVEYED], "")
     inside, outside = np.sum([bases for bases, _ in surveys], axis=0)

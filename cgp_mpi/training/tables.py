@@ -101,8 +101,8 @@ def _shorten(counts: np.ndarray, length: int) -> np.ndarray:
 
 
 def _reverse_words(length: int) -> np.ndarray:
-    words = np.arange(4**length)
-    return sum(((3 - (words >> 2 * i) % 4) << 2 * (length - 1 - i) for i in range(length)), np.zeros_like(words))
+    """For each word, the number of its reverse complement."""
+    return np.arange(4**length)[::-1].reshape((4,) * length).T.ravel()
 
 
 def _smooth(counts: np.ndarray, prior: np.ndarray, weight: float) -> np.ndarray:
@@ -121,11 +121,12 @@ def _conditionals(counts: np.ndarray, weight: float) -> np.ndarray:
 
 def _by_class(counts: np.ndarray) -> np.ndarray:
     """A chain for each GC class. Its prior is the chain of all classes, tilted as the class's lower order is."""
+    lengths = range(1, CONTENT_WORD + 1)
+    of_all = [_conditionals(_shorten(counts.sum(axis=0), length), CONTENT_PRIOR) for length in lengths]
     chains = []
     for own in counts:
         tilt = np.ones(1)
-        for length in range(1, CONTENT_WORD + 1):
-            shared = _conditionals(_shorten(counts.sum(axis=0), length), CONTENT_PRIOR)
+        for length, shared in zip(lengths, of_all, strict=True):
             chain = _smooth(_shorten(own, length), shared * np.resize(tilt, len(shared)), CLASS_PRIOR)
             tilt = chain / shared
         chains.append(chain)

@@ -40,7 +40,7 @@ def examples(tmp_path_factory):
 def task(examples):
     bounds, folds = count_folds(examples, run_serially)
     odds = WordOdds(estimate_zones(add_counts(folds)), count_repeats(examples, run_serially))
-    return Task(generative_model(examples, bounds, add_counts(folds)), odds, CODE, 102)
+    return Task(generative_model(examples, bounds, add_counts(folds), run_serially), odds, CODE, 102)
 
 
 def test_genes_cut_by_a_window_keep_their_frame(examples, task):
