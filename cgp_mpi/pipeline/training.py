@@ -31,14 +31,15 @@ ENOUGH_GENES = 200  # trusted ones, for `auto` to train on them
 
 def choose_model(config: Config, inputs: Inputs, pool: Pool, work: Path, enough: int = ENOUGH_GENES) -> Model:
     """Train on the trusted genes if there are `enough`; otherwise adapt the best of `start_from` to the genomes."""
-    starts = {Path(each).name: load_model(each) for each in config.start_from or SHIPPED}
+    sources = config.start_from or SHIPPED
     examples = [window.example for window in annotated_windows(inputs, config.seed, pool.map)]
     genes = sum(len(example.genes) for example in examples)
     if genes >= enough and sum(bool(example.genes) for example in examples) >= FOLDS:
-        return _train_on_annotation(config, inputs, pool, examples, next(iter(starts.values())), work)
+        return _train_on_annotation(config, inputs, pool, examples, load_model(sources[0]), work)
     if inputs.annotations:
         need = f"{enough}, spread over {FOLDS} stretches of the genome"
         logger.info(f"{genes:,} trusted genes are too few to train on; that takes {need}")
+    starts = {Path(each).name: model for each, model in zip(sources, pool.map(load_model, sources), strict=True)}
     model, examples, name = adapt_model(starts, inputs, pool, config.settings.min_cds_length, config.seed, work)
     if not examples:
         return model
