@@ -5,8 +5,8 @@ usage: python -m benchmarks.projection LARGE.h5 [SMALL.h5]
 Each round of tasks in the large run is replayed through the real scheduler, grown to the larger input.
 Work of rank 0 alone grows with the bases. A small run of the same clade (see enlarge.py) tells its
 fixed part from the part that grows; without one, all of it is taken to grow. The projection assumes
-a file system that keeps up, uncompressed genomes, and an alignment that is uncompressed or in many
-files. It leaves out the launcher's start and the removal of the work folder.
+a file system that keeps up, and inputs that are plain or bgzipped. It leaves out the launcher's start
+and the removal of the work folder, which all ranks share.
 """
 
 import argparse
