@@ -1,5 +1,6 @@
 import gzip
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pyBigWig
@@ -9,6 +10,9 @@ from hypothesis import strategies as st
 
 from cgp_mpi.core.errors import InputError
 from cgp_mpi.evidence.features import NO_PHASE, NO_PRIORITY, Kind, Source
+from cgp_mpi.formats.evidence.reduce import reduce_evidence
+from cgp_mpi.parallel.pool import SerialPool
+from cgp_mpi.pipeline.resuming import build_in_tasks
 from tests.evidence.samples import LENGTHS, dense_depth, gff_line, junction_reads, observe, reduce_files, write_genome
 from tests.formats.mutation import damaged
 
@@ -173,3 +177,14 @@ def test_damaged_text_gives_a_result_or_a_refusal(genome, tmp_path_factory, cont
     with suppress(InputError):
         features = observe(reduce_files(genome, path)).features
         assert np.all((features["start"] >= 0) & (features["start"] < features["end"]) & (features["weight"] > 0))
+
+
+def test_a_resumed_reduction_reads_a_file_where_it_lies_now(tmp_path):
+    genome, old, new, work = write_genome(tmp_path), tmp_path / "old.tab", tmp_path / "new.tab", tmp_path / "work"
+    work.mkdir()
+    old.write_text(STAR + "a line that stops the first attempt after its plan\n")
+    with pytest.raises(InputError, match="line 6"):
+        build_in_tasks(work, partial(reduce_evidence, {"fly": [old]}, {"fly": genome}), SerialPool())
+    new.write_text(STAR)
+    resumed = build_in_tasks(work, partial(reduce_evidence, {"fly": [new]}, {"fly": genome}), SerialPool())
+    assert resumed.libraries == reduce_files(genome, new).libraries

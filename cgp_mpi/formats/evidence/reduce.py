@@ -43,7 +43,10 @@ def reduce_evidence(
     files: Mapping[str, Sequence[Path]], genomes: Mapping[str, Genome], folder: Path, run: RunTasks
 ) -> Evidence:
     paths = [(path, name, genomes[name]) for name in files for path in dict.fromkeys(files[name])]
-    plans = run(_plan_file, paths)
+    plans = [  # an earlier attempt may have made a plan when its file lay elsewhere
+        [part._replace(path=path) for part in plan]
+        for (path, _, _), plan in zip(paths, run(_plan_file, paths), strict=True)
+    ]
     parts = [part for plan in plans for part in plan]
     tasks = [(part, folder / f"part-{number}") for number, part in enumerate(parts)]
     read = iter(run(_read_part, tasks, label="Reading evidence", costs=[part.size for part in parts]))
