@@ -39,7 +39,8 @@ def locate(path: Path, part: range, offset: int) -> str:
 
 def read_rows(stream: BinaryIO) -> Iterator[Rows]:
     for text, offset in _pieces(stream):
-        yield split_rows(text if offset else text.replace(codecs.BOM_UTF8, b"   ", 1), offset)
+        may_have_mark = codecs.BOM_UTF8[0] in text  # far quicker than the search for all three bytes
+        yield split_rows(text.replace(codecs.BOM_UTF8, b"   ") if may_have_mark else text, offset)
 
 
 def _pieces(stream: BinaryIO) -> Iterator[tuple[bytes, int]]:

@@ -54,6 +54,7 @@ FORMS = {
     "crlf": MAF.replace("\n", "\r\n"),
     "cr": MAF.replace("\n", "\r"),
     "bom": "\ufeff" + MAF,
+    "joined files with a bom each": 2 * ("\ufeff" + MAF),
     "no header": MAF[MAF.index("a score") :],
     "bare a": MAF.replace("a score=1", "a").replace("\n\na score=2", "\na"),
     "no final newline": MAF.rstrip(),
