@@ -86,7 +86,7 @@ class Trial:
     """A scenario with its reads and candidates, ready to be decoded under any weights."""
 
     def __init__(self, data: Path, scenario: Scenario, folder: Path, seed: int) -> None:
-        self.genome = genome = index_genome(data / f"{scenario.stem}.fa", folder)
+        self.genome = genome = index_genome(data / f"{scenario.stem}.fa", folder / f"genome{seed}")
         contig, start, end = genome.names[0], scenario.start, scenario.end
         transcripts = read_annotation(data / (scenario.stem + scenario.annotation), genome, CODE).transcripts
         inside = [

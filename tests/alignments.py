@@ -43,7 +43,7 @@ def store(folder, sequences, *mafs):
     for number, contigs in enumerate(sequences.values()):
         fasta = folder / f"{number}.fa"
         fasta.write_text("".join(f">{contig}\n{bases}\n" for contig, bases in contigs.items()))
-        genomes.append(index_genome(fasta, folder))
+        genomes.append(index_genome(fasta, folder / f"genome{number}"))
     for number, maf in enumerate(mafs):
         paths.append(folder / f"{number}.maf" if isinstance(maf, str | bytes) else maf)
         if paths[-1] != maf:

@@ -4,7 +4,6 @@ A store is one file: a byte for each base (core.dna codes), the contig table as 
 table's offset as eight bytes. A joined store has only the table, which points into other stores.
 """
 
-import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
@@ -23,7 +22,6 @@ from cgp_mpi.core.intervals import first_rows
 from cgp_mpi.formats.genbank import is_genbank, read_records
 from cgp_mpi.formats.text import excerpt, open_text
 
-STORE_VERSION = 3
 CHUNK_LENGTH = 1 << 18  # characters read at a time
 MAX_HEADER_LENGTH = 1 << 20  # characters
 MAX_CONTIG_LENGTH = 2**31 - 2**16  # bases; positions fit 32 bits, and one system call reads a whole contig
@@ -106,14 +104,11 @@ class Genome:
 
 
 def index_genome(fasta: Path, folder: Path) -> Genome:
-    """Convert a FASTA (or GenBank) file into a store in `folder`, unless that has been done."""
+    """Convert a FASTA (or GenBank) file into a store in `folder`, which is for this genome alone."""
+    store = folder.absolute() / "whole.genome"
     with open_text(fasta) as text:
-        status = os.stat(fasta)
-        identity = repr((STORE_VERSION, os.path.realpath(fasta), status.st_size, status.st_mtime_ns))
-        store = folder.absolute() / f"{hashlib.sha256(identity.encode()).hexdigest()[:20]}.genome"
-        if not store.exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            write_store(fasta, text, store)
+        folder.mkdir(parents=True, exist_ok=True)
+        write_store(fasta, text, store)
     return Genome(store)
 
 

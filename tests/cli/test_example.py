@@ -17,7 +17,7 @@ def test_the_example_is_small_credited_and_consistent(tmp_path, capsys):
     assert "augustus-doc" in (folder / "CREDITS.txt").read_text("utf-8")
 
     config = load_config(folder / "config.yaml")
-    genomes = [index_genome(fasta, tmp_path) for fasta in config.genomes.values()]
+    genomes = [index_genome(fasta, tmp_path / name) for name, fasta in config.genomes.items()]
     index = index_alignment(config.alignment, list(config.genomes), genomes, tmp_path)
     assert len(genomes) == 8
     assert index.aligned_bases.min() > 5000

@@ -89,11 +89,8 @@ def test_memory_does_not_follow_an_unwrapped_chromosome(tmp_path):
     assert peak < 5_000_000
 
 
-def test_a_store_is_reused_until_the_fasta_changes_and_nothing_is_written_beside_it(tmp_path):
-    store = index(tmp_path, CLEAN).store
-    inode = store.stat().st_ino
-    assert index_genome(tmp_path / "g.fa", tmp_path / "work").store.stat().st_ino == inode
-    assert contigs_of(index(tmp_path, ">b\nAC")) == {"b": "AC"}
+def test_nothing_is_written_beside_the_fasta(tmp_path):
+    index(tmp_path, CLEAN)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["g.fa", "work"]
 
 

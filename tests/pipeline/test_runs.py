@@ -112,6 +112,17 @@ def test_a_change_never_meets_old_checkpoints(config, results, reference, change
     assert export(results) == export(results.with_name("fresh.h5")) != reference.gff
 
 
+def test_a_genome_that_was_spoilt_and_restored_is_no_obstacle(config, results):
+    fasta = sorted(config.parent.rglob("*.fa"))[0]
+    config.with_name("hints.gff").write_text("chr1\tb2h\texonpart\t101\t200\t0\t.\t.\tsrc=E\n")
+    config.write_text(config.read_text() + f"evidence:\n  {fasta.stem}: hints.gff\n")
+    good = fasta.read_text()
+    for text, options, status in ((good, ["--region", 0], 75), (good + "AC!G", [], 2), (good, [], 0)):
+        fasta.write_text(text)
+        process = execute("cgp-mpi", config, *options)
+        assert process.returncode == status, process.stderr
+
+
 def test_a_damaged_checkpoint_is_named_and_can_be_deleted(config, results, reference):
     execute(*MISHAPS, "crash", 0, config)
     shard = shards(results)[0]

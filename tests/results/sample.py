@@ -70,7 +70,7 @@ def write_sample(folder, sequences, genes, table=1, genomes_at=None, **details):
     genomes = {}
     for name, contigs in sequences.items():
         sample.fasta(name).write_text("".join(f">{contig}\n{bases}\n" for contig, bases in contigs.items()))
-        genomes[name] = index_genome(sample.fasta(name), folder / "stores")
+        genomes[name] = index_genome(sample.fasta(name), folder / "stores" / name)
     batches = [
         (number, tabulate([gene for gene in genes[name] if gene.transcripts[0].contig == contig], genomes[name]))
         for number, name in enumerate(genomes)
