@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from cgp_mpi.config.schema import AUTO, Config
 
-START_UP_SECONDS = 0.6
-SECONDS_PER_MB_ALONE = 0.15  # N costs next to nothing, and does not count
+START_UP_SECONDS = 1.0
+SECONDS_PER_MB_ALONE = 0.2  # N costs next to nothing, and does not count
 SECONDS_PER_MB_ALIGNED = 0.3  # in a run with an alignment, whatever share of the bases that covers
 SECONDS_PER_EVIDENCE_MB = 0.02  # of the files
-TRAINING_SECONDS_PER_MB = 1.4  # for `model: auto`, which reads a sample
+TRAINING_SECONDS_PER_MB = 1.7  # for `model: auto`, which reads a sample
 MOST_TRAINING_SECONDS, MOST_ADAPTING_SECONDS = 100.0, 40.0  # with trusted genes, and without
 
 BASE_MEMORY_MB = 180  # the interpreter and its libraries
