@@ -26,7 +26,8 @@ AUTOSOME_MB = (248, 242, 198, 190, 182, 171, 159, 145, 138, 134, 135, 133, 114, 
 CHROMOSOME_MB = (*AUTOSOME_MB, 156, 57)  # about those of a human
 CLADE_BASES = GENOMES * sum(CHROMOSOME_MB) * 1e6
 SHOWN_SECONDS = 0.2  # a cheaper stage counts, but gets no column
-DISPATCH_SECONDS = 2e-4  # of rank 0, for each task; generous
+DISPATCH_SECONDS = 2e-4  # of rank 0, for each task
+FUNCTION_SECONDS = {"regions": 2e-3, "stitching": 2e-3}  # likewise for each worker: a model of 2.4 MB, at 10 Gbit/s
 
 
 class Work(NamedTuple):
@@ -40,11 +41,9 @@ class Work(NamedTuple):
         return self.root_seconds + sum(seconds.sum() for _, seconds in self.rounds)
 
     def wall_seconds(self, ranks: int) -> float:
-        wall = self.root_seconds
+        wall, delays = self.root_seconds, (LONGEST_NAP_SECONDS, DISPATCH_SECONDS, FUNCTION_SECONDS.get(self.name, 0))
         for costs, seconds in self.rounds:
-            runs = simulate(
-                costs.tolist(), seconds.tolist(), working_ranks(ranks), LONGEST_NAP_SECONDS, DISPATCH_SECONDS
-            )
+            runs = simulate(costs.tolist(), seconds.tolist(), working_ranks(ranks), *delays)
             wall += max(run.end for run in runs)
         return wall
 

@@ -22,10 +22,12 @@ def simulate(
     workers: Sequence[int],
     latency: float = 0,
     root_seconds: float = 0,
+    function_seconds: float = 0,
 ) -> list[Run]:
     """Replay tasks that the scheduler knows by their `costs` and that really take `seconds`.
 
-    Each message takes `latency`, and rank 0 spends `root_seconds` on each task that it hands out.
+    Each message takes `latency`, and rank 0 spends `root_seconds` on each task that it hands out, and
+    `function_seconds` before each worker's first.
     """
     scheduler = Scheduler(costs, workers)
     free_at = dict.fromkeys(workers, 0.0)
@@ -34,7 +36,7 @@ def simulate(
     now, pairs = 0.0, scheduler.start()
     while True:
         for worker, task in pairs:
-            now += root_seconds
+            now += root_seconds + (0 if free_at[worker] else function_seconds)
             start = max(now + latency, free_at[worker])
             free_at[worker] = start + seconds[task]
             heapq.heappush(running, Run(free_at[worker], start, worker, task))
